@@ -1,0 +1,272 @@
+"""A board as four 64-bit planes, and the geometry that the rules and the leaves share.
+
+A *plane* is a set of cells: a byte for each column, a bit for each row.
+
+    elevation 7 |  6 14 22 30 38 46 54
+              6 |  5 13 21 29 37 45 53      up a row:       plane << 1
+              . |  .  .  .  .  .  .  .      right a column: plane << 8
+              2 |  1  9 17 25 33 41 49
+              1 |  0  8 16 24 32 40 48      Bit 7 of each byte, and all of
+                +---------------------      byte 7, are always zero.
+         column    0  1  2  3  4  5  6
+
+The four planes hold the four bits of each cell's code: 0 empty, 1 to 7 numbered, 8 a solid cover
+and 9 a cracked one. Every helper here works on lanes of boards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drop7kit.engine.compiler import helper
+from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, count_bits, swap_bytes, view, where
+from drop7kit.engine.memory import Table, load, store
+
+SIZE = 7
+SOLID, CRACKED = 8, 9
+PLANES = 4
+
+UP, RIGHT = 1, 8
+BOTTOM_ROW = 0x01010101010101
+TOP_ROW = BOTTOM_ROW << 6
+FIRST_COLUMN = 0x7F
+ALL_CELLS = BOTTOM_ROW * FIRST_COLUMN
+
+
+class Board(NamedTuple):
+    """A four-bit number in every cell. On a board, `eights` are the covers."""
+
+    ones: Lanes
+    twos: Lanes
+    fours: Lanes
+    eights: Lanes
+
+
+def pack(cells: NDArray[np.uint8]) -> Table:
+    """Boards of shape (n, 7, 7), top row first, as a table of four planes."""
+    columns = np.zeros((len(cells), 8, 8), np.uint8)
+    columns[:, :SIZE, :SIZE] = cells[:, ::-1].transpose(0, 2, 1)
+    bits = columns.ravel() & np.array([[1], [2], [4], [8]], np.uint8)
+    return np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+
+
+def unpack(planes: Table) -> NDArray[np.uint8]:
+    """The inverse of `pack`. Given one plane, it marks that plane's cells with 1."""
+    words = np.ascontiguousarray(planes[:PLANES])
+    bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
+    codes = bits[0]
+    for power in range(1, len(bits)):
+        codes |= bits[power] << power
+    return codes.reshape(-1, 8, 8)[:, :SIZE, :SIZE].transpose(0, 2, 1)[:, ::-1]
+
+
+@helper
+def load_board(table: Table, start: int) -> Board:
+    return Board(
+        load(table, 0, start, WORD_LANES),
+        load(table, 1, start, WORD_LANES),
+        load(table, 2, start, WORD_LANES),
+        load(table, 3, start, WORD_LANES),
+    )
+
+
+@helper
+def store_board(table: Table, start: int, board: Board) -> None:
+    store(table, 0, start, board.ones)
+    store(table, 1, start, board.twos)
+    store(table, 2, start, board.fours)
+    store(table, 3, start, board.eights)
+
+
+@helper
+def choose_board(condition: Lanes, chosen: Board, otherwise: Board) -> Board:
+    return Board(
+        where(condition, chosen.ones, otherwise.ones),
+        where(condition, chosen.twos, otherwise.twos),
+        where(condition, chosen.fours, otherwise.fours),
+        where(condition, chosen.eights, otherwise.eights),
+    )
+
+
+@helper
+def occupied(board: Board) -> Lanes:
+    return board.ones | board.twos | board.fours | board.eights
+
+
+@helper
+def numbered(board: Board) -> Lanes:
+    return occupied(board) & ~board.eights
+
+
+@helper
+def solid(board: Board) -> Lanes:
+    return board.eights & ~board.ones
+
+
+@helper
+def cracked(board: Board) -> Lanes:
+    return board.eights & board.ones
+
+
+@helper
+def holding(board: Board, number: int) -> Lanes:
+    """The cells that hold `number`, from 1 to 7."""
+    return (
+        (board.ones if number & 1 else ~board.ones)
+        & (board.twos if number & 2 else ~board.twos)
+        & (board.fours if number & 4 else ~board.fours)
+        & ~board.eights
+    )
+
+
+@helper
+def low_numbers(board: Board) -> Lanes:
+    """The 1s and 2s."""
+    return (board.ones ^ board.twos) & ~(board.fours | board.eights)
+
+
+@helper
+def code_at(board: Board, cell: Lanes) -> Lanes:
+    """The number in `cell`, a plane of at most one cell."""
+    return (
+        cast((board.ones & cell) != 0, np.uint64)
+        | cast((board.twos & cell) != 0, np.uint64) << 1
+        | cast((board.fours & cell) != 0, np.uint64) << 2
+        | cast((board.eights & cell) != 0, np.uint64) << 3
+    )
+
+
+@helper
+def with_disc(board: Board, cell: Lanes, disc: Lanes) -> Board:
+    """The board with a numbered disc put in an empty cell."""
+    return Board(
+        where((disc & 1) != 0, board.ones | cell, board.ones),
+        where((disc & 2) != 0, board.twos | cell, board.twos),
+        where((disc & 4) != 0, board.fours | cell, board.fours),
+        board.eights,
+    )
+
+
+@helper
+def neighbours(cells: Lanes) -> Lanes:
+    """The cells directly above, below or beside any of `cells`."""
+    return (cells << UP | cells >> UP | cells << RIGHT | cells >> RIGHT) & ALL_CELLS
+
+
+@helper
+def landing_cells(discs: Lanes) -> Lanes:
+    """The lowest empty cell of each legal column: adding 1 carries past the column's discs."""
+    return (discs + BOTTOM_ROW) & ALL_CELLS
+
+
+@helper
+def top_cells(discs: Lanes) -> Lanes:
+    return discs & ~(discs >> UP)
+
+
+@helper
+def heights(discs: Lanes) -> Lanes:
+    """Each column's height, in that column's byte."""
+    return view(count_bits(view(discs, np.uint8)), np.uint64)
+
+
+@helper
+def column_byte(word: Lanes, column: int) -> Lanes:
+    return (word >> (RIGHT * column)) & 0xFF
+
+
+@helper
+def columns_holding(cells: Lanes) -> Lanes:
+    """The whole of every column that has any of `cells`."""
+    columns = view(cells, np.uint8)
+    return view(where(columns != 0, FIRST_COLUMN, columns), np.uint64)
+
+
+@helper
+def column_lengths(discs: Lanes) -> Board:
+    """Each column's height, written in every cell of the column."""
+    height = heights(discs)
+    return Board(
+        columns_holding(height & BOTTOM_ROW),
+        columns_holding(height & (BOTTOM_ROW << 1)),
+        columns_holding(height & (BOTTOM_ROW << 2)),
+        discs & 0,
+    )
+
+
+@helper
+def row_run_lengths(discs: Lanes) -> Board:
+    """The length of each disc's row run, written in its cell.
+
+    discs      # # # . # # .
+    starts_2   # # . . # . .    two discs in a row start here
+    in_2       # # # . # # .    spread back over those discs: the run is at least 2 long
+    in_3       # # # . . . .
+    """
+    starts_2 = discs & discs >> RIGHT
+    starts_3 = starts_2 & starts_2 >> RIGHT
+    starts_4 = starts_2 & starts_2 >> 2 * RIGHT
+    starts_5 = starts_4 & starts_4 >> RIGHT
+    starts_6 = starts_4 & starts_4 >> 2 * RIGHT
+    starts_7 = starts_4 & starts_4 >> 3 * RIGHT
+    in_2 = starts_2 | starts_2 << RIGHT
+    in_3 = starts_3 | starts_3 << RIGHT | starts_3 << 2 * RIGHT
+    in_4 = _spread_over_four(starts_4)
+    in_5 = _spread_over_four(starts_5 | starts_5 << RIGHT)
+    in_6 = _spread_over_four(starts_6 | starts_6 << 2 * RIGHT)
+    in_7 = _spread_over_four(starts_7 | starts_7 << 3 * RIGHT)
+    odd = discs ^ in_2 ^ in_3 ^ in_4 ^ in_5 ^ in_6 ^ in_7
+    return Board(odd, in_2 & ~in_4 | in_6, in_4, discs & 0)
+
+
+@helper
+def _spread_over_four(starts: Lanes) -> Lanes:
+    pairs = starts | starts << RIGHT
+    return pairs | pairs << 2 * RIGHT
+
+
+@helper
+def matching(board: Board, lengths: Board) -> Lanes:
+    """The numbered discs whose value equals the length written in their cell."""
+    differs = board.ones ^ lengths.ones | board.twos ^ lengths.twos | board.fours ^ lengths.fours
+    return numbered(board) & ~differs
+
+
+@helper
+def first_in_reading_order(cells: Lanes) -> Lanes:
+    """The leftmost cell of the highest row: halve the rows three times, then take the low bit."""
+    cells = _prefer(cells, BOTTOM_ROW * 0b1110000)
+    cells = _prefer(cells, BOTTOM_ROW * 0b1001100)
+    cells = _prefer(cells, BOTTOM_ROW * 0b0101010)
+    return cells & (0 - cells)
+
+
+@helper
+def _prefer(cells: Lanes, rows: int) -> Lanes:
+    return where((cells & rows) != 0, cells & rows, cells)
+
+
+@helper
+def mirror(board: Board) -> Board:
+    """Swapping the bytes reverses the columns, and leaves the spare byte at the bottom."""
+    return Board(
+        swap_bytes(board.ones) >> RIGHT,
+        swap_bytes(board.twos) >> RIGHT,
+        swap_bytes(board.fours) >> RIGHT,
+        swap_bytes(board.eights) >> RIGHT,
+    )
+
+
+@helper
+def canonical(board: Board) -> tuple[Board, Lanes]:
+    """The smaller in reading order of the board and its mirror image, and whether it is that."""
+    image = mirror(board)
+    first_difference = first_in_reading_order(
+        board.ones ^ image.ones
+        | board.twos ^ image.twos
+        | board.fours ^ image.fours
+        | board.eights ^ image.eights
+    )
+    mirrored = code_at(image, first_difference) < code_at(board, first_difference)
+    return choose_board(mirrored, image, board), mirrored

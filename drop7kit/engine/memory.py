@@ -1,0 +1,112 @@
+"""Moving lanes to and from memory: the rows of tables, and scratch on the stack.
+
+A *table* is a C-ordered 2-D array with a row for each field and a column for each board, so the
+lanes of one field lie side by side.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from drop7kit.engine.lanes import LanesType, call_llvm, convert
+
+Table: TypeAlias = NDArray[Any]
+Scratch: TypeAlias = Any
+
+_ANY_ALIGNMENT = ir.IntType(32)(1)
+
+
+def aligned_table(rows: int, columns: int) -> Table:
+    """A table of zero words that starts on a cache line, where vectors load fastest."""
+    words = np.zeros(rows * columns + 8, np.uint64)
+    start = -words.ctypes.data % 64 // 8
+    return words[start : start + rows * columns].reshape(rows, columns)
+
+
+def _locate(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> Any:
+    """Where `table[row, start]` is, whether all the lanes fit in the row, and which do."""
+    table = context.make_array(signature.args[0])(context, builder, values[0])
+    row, start = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
+    width = builder.extract_value(table.shape, 1)
+    address = builder.gep(table.data, [builder.add(builder.mul(row, width), start)])
+    room = builder.sub(width, start)
+    indexes = LanesType(types.int32, lanes.count)
+    inside = builder.icmp_signed(
+        "<",
+        indexes.vector(list(range(lanes.count))),
+        convert(context, builder, room, types.intp, indexes),
+    )
+    fits = builder.icmp_signed(">=", room, room.type(lanes.count))
+    return builder.bitcast(address, lanes.vector.as_pointer()), fits, inside
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, table: Any, row: Any, start: Any, count: Any) -> Any:
+    """`table[row, start:start + count]` as lanes. Those past the end of the row are zero."""
+    lanes = LanesType(table.dtype, count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, fits, inside = _locate(context, builder, signature, values, lanes)
+        result = cgutils.alloca_once(builder, lanes.vector)
+        with builder.if_else(fits, likely=True) as (whole, clipped):
+            with whole:
+                builder.store(builder.load(address, align=1), result)
+            with clipped:
+                operands = address, _ANY_ALIGNMENT, inside, lanes.vector(None)
+                name = f"llvm.masked.load.{lanes.suffix}.p0"
+                builder.store(call_llvm(builder, name, lanes.vector, *operands), result)
+        return builder.load(result)
+
+    return lanes(table, row, start, count), emit
+
+
+@intrinsic
+def store(_: Any, table: Any, row: Any, start: Any, source: Any) -> Any:
+    """Write lanes from `table[row, start]` on, dropping those past the end of the row."""
+    lanes = LanesType(table.dtype, source.count)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, fits, inside = _locate(context, builder, signature, values, lanes)
+        value = convert(context, builder, values[3], source, lanes)
+        with builder.if_else(fits, likely=True) as (whole, clipped):
+            with whole:
+                builder.store(value, address, align=1)
+            with clipped:
+                name = f"llvm.masked.store.{lanes.suffix}.p0"
+                call_llvm(builder, name, ir.VoidType(), value, address, _ANY_ALIGNMENT, inside)
+
+    return types.none(table, row, start, source), emit
+
+
+@intrinsic(prefer_literal=True)
+def scratch(_: Any, element: Any, count: Any, length: Any) -> Any:
+    """Uninitialised stack room for `length` vectors of `count` lanes, indexed like a list.
+
+    It lasts until the function that asked for it returns.
+    """
+    lanes = LanesType(element.instance_type, count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.goto_entry_block():
+            room = builder.alloca(ir.ArrayType(lanes.vector, length.literal_value))
+        return builder.bitcast(room, lanes.vector.as_pointer())
+
+    return types.CPointer(lanes)(element, count, length), emit
+
+
+@intrinsic(prefer_literal=True)
+def some_lanes(_: Any, vectors: Any, index: Any, start: Any, count: Any) -> Any:
+    """`count` lanes of the scratch vector `vectors[index]`, from lane `start`."""
+    lanes = LanesType(vectors.dtype.element, count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.gep(values[0], [values[1]])
+        first = builder.gep(builder.bitcast(vector, lanes.vector.element.as_pointer()), [values[2]])
+        return builder.load(builder.bitcast(first, lanes.vector.as_pointer()), align=1)
+
+    return lanes(vectors, types.intp, types.intp, count), emit

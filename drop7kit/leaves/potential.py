@@ -1,0 +1,217 @@
+"""The seven features that weigh how ready the discs are to pop, in lanes of doubles.
+
+either(a, b) = 1 - (1 - a)(1 - b), so the work is done on complements: `stuck` is 1 - live, and
+likewise for out_col and out_row. Only the cells that some board needs are visited.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from drop7kit.engine.board import (
+    BOTTOM_ROW,
+    RIGHT,
+    UP,
+    Board,
+    cracked,
+    holding,
+    neighbours,
+    numbered,
+    occupied,
+    solid,
+)
+from drop7kit.engine.compiler import helper
+from drop7kit.engine.lanes import (
+    WORD_LANES,
+    Lanes,
+    cast,
+    maximum,
+    minimum,
+    spread,
+    union,
+    view,
+    where,
+    which,
+)
+from drop7kit.engine.memory import Scratch, Table, some_lanes
+from drop7kit.leaves.readiness import ADD, CELLS, COLUMN_RELEASE, RECORD, ROW_RELEASE
+from drop7kit.leaves.weights import Feature
+
+_MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
+GRID = CELLS + 2 * _MARGIN
+
+
+class Grids(NamedTuple):
+    """Scratch, by cell. `stuck` has a margin, and is all ones between uses."""
+
+    stuck: Scratch
+    stuck_in_column: Scratch
+    stuck_in_row: Scratch
+
+
+@helper
+def potential_value(board: Board, records: Scratch, lane: int, grids: Grids, weights: Table) -> Lanes:
+    """The weighted features of the boards whose records start at byte lane `lane`."""
+    cells = union(numbered(board))
+    direct, latent = _sum_potentials(cells, records, lane, grids)
+    beside_numbers = neighbours(numbered(board))
+    ones, twos = holding(board, 1), holding(board, 2)
+    pairs = _adjacent_ones(ones, RIGHT, grids.stuck_in_column)
+    pairs += _adjacent_ones(ones, UP, grids.stuck_in_row)
+    triples = _triple_twos(twos, RIGHT, grids.stuck_in_column)
+    triples += _triple_twos(twos, UP, grids.stuck_in_row)
+    value = (
+        weights[Feature.direct_potential.value] * direct
+        + weights[Feature.latent_chain_potential.value] * latent
+        + weights[Feature.cracked_exposure.value]
+        * _cracked_exposure(cracked(board) & beside_numbers, grids.stuck)
+        + weights[Feature.solid_exposure.value]
+        * _solid_exposure(solid(board) & beside_numbers, grids.stuck)
+        + weights[Feature.adjacent_ones.value] * pairs
+        + weights[Feature.triple_twos.value] * triples
+        + weights[Feature.dead_low_numbers.value]
+        * _dead_low_numbers(ones, twos, occupied(board), grids.stuck)
+    )
+    while cells:
+        cell, cells = _take_cell(cells)
+        grids.stuck[_MARGIN + cell] = _all(1)
+    return value
+
+
+@helper
+def _all(number: float) -> Lanes:
+    return spread(number, np.float64, WORD_LANES)
+
+
+@helper
+def _take_cell(cells: int) -> tuple[int, int]:
+    """The index of a plane's lowest cell, and the plane without it."""
+    return trailing_zeros(cells), cells & cells - 1
+
+
+@helper
+def _has(plane: Lanes, cell: int) -> Lanes:
+    return (plane & (1 << cell)) != 0
+
+
+@helper
+def _power_of_two(records: Scratch, at: int, lane: int) -> Lanes:
+    """2^-halvings, written straight into a double's exponent: | sign | 1023 - halvings | 0...0 |."""
+    halvings = cast(some_lanes(records, at, lane, WORD_LANES), np.uint64)
+    return view((1023 - halvings) << 52, np.float64)
+
+
+@helper
+def _shortfall(complement: Lanes) -> Lanes:
+    """1 - complement, rounded to a multiple of 2^-46 by passing through 64.
+
+    Sums of such terms are exact, so their order cannot matter: a board and its mirror image get
+    the same bits, whatever else is in the batch.
+    """
+    return (65 - complement) - 64
+
+
+@helper
+def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
+    """1 - release, along one line."""
+    add = 1 - (1 - _power_of_two(records, at, lane)) * (1 - _power_of_two(records, at + 1, lane))
+    return 1 - add * _power_of_two(records, at + 2, lane)
+
+
+@helper
+def _sum_potentials(cells: int, records: Scratch, lane: int, grids: Grids) -> tuple[Lanes, Lanes]:
+    """The sums of add and of release. It fills the grids on the way."""
+    direct = latent = _all(0)
+    while cells:
+        cell, cells = _take_cell(cells)
+        record = cell * RECORD
+        no_row_add = 1 - _power_of_two(records, record + ADD, lane)
+        no_column_add = 1 - _power_of_two(records, record + ADD + 1, lane)
+        no_row_release = _unreleased(records, record + ROW_RELEASE, lane)
+        no_column_release = _unreleased(records, record + COLUMN_RELEASE, lane)
+        no_add, no_release = no_row_add * no_column_add, no_row_release * no_column_release
+        direct += _shortfall(no_add)
+        latent += _shortfall(no_release)
+        grids.stuck[_MARGIN + cell] = (no_add * no_release + 64) - 64
+        grids.stuck_in_row[cell] = no_row_add * no_row_release
+        grids.stuck_in_column[cell] = no_column_add * no_column_release
+    return direct, latent
+
+
+@helper
+def _around(stuck: Scratch, cell: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    at = _MARGIN + cell
+    return stuck[at - RIGHT], stuck[at + RIGHT], stuck[at - UP], stuck[at + UP]
+
+
+@helper
+def _cracked_exposure(covers: Lanes, stuck: Scratch) -> Lanes:
+    total, cells = _all(0), union(covers)
+    while cells:
+        cell, cells = _take_cell(cells)
+        left, right, below, above = _around(stuck, cell)
+        total = where(_has(covers, cell), total + _shortfall(left * right * (below * above)), total)
+    return total
+
+
+@helper
+def _solid_exposure(covers: Lanes, stuck: Scratch) -> Lanes:
+    liveliest = runners_up = _all(0)
+    cells = union(covers)
+    while cells:
+        cell, cells = _take_cell(cells)
+        left, right, below, above = _around(stuck, cell)
+        across, along = minimum(left, right), minimum(below, above)
+        losers = minimum(maximum(left, right), maximum(below, above))
+        first, second = minimum(across, along), minimum(maximum(across, along), losers)
+        is_cover = _has(covers, cell)
+        liveliest = where(is_cover, liveliest + (1 - first), liveliest)
+        runners_up = where(is_cover, runners_up + (1 - second), runners_up)
+    return 0.35 * liveliest + 0.65 * runners_up
+
+
+@helper
+def _adjacent_ones(ones: Lanes, step: int, stuck: Scratch) -> Lanes:
+    """Pairs of 1s in one direction. They can escape only in the other."""
+    pairs = ones & ones >> step
+    total, cells = _all(0), union(pairs)
+    while cells:
+        cell, cells = _take_cell(cells)
+        trapped = 1 - _shortfall(minimum(stuck[cell], stuck[cell + step]))
+        total = where(_has(pairs, cell), total + trapped, total)
+    return total
+
+
+@helper
+def _triple_twos(twos: Lanes, step: int, stuck: Scratch) -> Lanes:
+    """Maximal lines of three or more 2s in one direction."""
+    starts = twos & twos >> step & twos >> 2 * step & ~(twos << step)
+    total, cells = _all(0), union(starts)
+    while cells:
+        cell, cells = _take_cell(cells)
+        line = starts & (1 << cell)
+        trapped, length = _all(1), _all(0)
+        while which(line != 0):
+            trapped = where(line != 0, minimum(trapped, stuck[cell]), trapped)
+            length += line != 0
+            line, cell = line << step & twos, cell + step
+        # A long line outweighs the range in which _shortfall's sums are exact: round further.
+        trapped = (trapped + 512) - 512
+        total = where(length > 0, total + (length - 2) * (length - 2) * trapped, total)
+    return total
+
+
+@helper
+def _dead_low_numbers(ones: Lanes, twos: Lanes, discs: Lanes, stuck: Scratch) -> Lanes:
+    """1s and 2s whose row run and column are both too long already."""
+    left, right = discs << RIGHT, discs >> RIGHT
+    in_run_of_3 = left & right | left & left << RIGHT | right & right >> RIGHT
+    in_column_of_2 = discs >> UP | ~BOTTOM_ROW
+    in_column_of_3 = discs >> 2 * UP | discs >> UP & ~BOTTOM_ROW | ~(BOTTOM_ROW * 0b11)
+    dead = ones & (left | right) & in_column_of_2 | twos & in_run_of_3 & in_column_of_3
+    total, cells = _all(0), union(dead)
+    while cells:
+        cell, cells = _take_cell(cells)
+        total = where(_has(dead, cell), total + stuck[_MARGIN + cell], total)
+    return total

@@ -1,0 +1,188 @@
+"""How far each numbered disc is from popping, in byte lanes.
+
+A disc's readiness is built from powers of two: ready(k) = 2^(1 - k). Bytes hold only the number
+of *halvings*, k - 1, and `potential.py` turns them into doubles.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from drop7kit.engine.board import BOTTOM_ROW, FIRST_COLUMN, RIGHT, SIZE
+from drop7kit.engine.compiler import helper
+from drop7kit.engine.lanes import (
+    BYTE_LANES,
+    Lanes,
+    maximum,
+    minimum,
+    spread,
+    unroll_loops_above,
+    where,
+)
+from drop7kit.engine.memory import Scratch, scratch
+from drop7kit.leaves.columns import Columns, has_row
+
+NEVER = 63  # halvings that stand for zero: in doubles, 1 - 2^-63 is exactly 1
+
+# A cell's record: the halvings of add_row and add_col, then for each release the two of the disc
+# that it waits for and those of ready(x).
+ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 5, 8
+CELLS = SIZE * RIGHT
+RECORDS = CELLS * RECORD
+
+_NOT_NUMBERED = 128  # as a value, it is further than NEVER from every length
+_BLOCKED = NEVER + 1
+_NO_ADD = 186 + NEVER  # see _add_key
+
+
+@helper
+def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
+    """Write the record of each of `cells`, the plane where any board has a numbered disc."""
+    values = scratch(np.uint8, BYTE_LANES, CELLS)
+    keys = scratch(np.uint8, BYTE_LANES, CELLS)
+    run_lengths = scratch(np.uint8, BYTE_LANES, CELLS)
+    run_ends = scratch(np.uint8, BYTE_LANES, CELLS)
+    sorted_rows = scratch(np.uint8, BYTE_LANES, CELLS)
+    sorted_columns = scratch(np.uint8, BYTE_LANES, CELLS)
+
+    for row in range(SIZE):
+        if cells & BOTTOM_ROW << row:
+            _find_adds(columns, row, values, keys, records)
+            _sort_row(columns.heights, row, keys, run_lengths, run_ends, sorted_rows)
+        else:
+            for column in range(SIZE):
+                keys[column * RIGHT + row] = spread(_NO_ADD, np.uint8, BYTE_LANES)
+    for column in range(SIZE):
+        if cells & FIRST_COLUMN << column * RIGHT:
+            _sort_column(column, keys, sorted_columns)
+
+    while cells:
+        cell = trailing_zeros(cells)
+        cells &= cells - 1
+        column, row = cell >> 3, cell & 7
+        value, key, height = values[cell], keys[cell], columns.heights[column]
+        awaited = _awaited(sorted_rows, row * RIGHT, run_ends[cell] - value, key)
+        _write_release(records, cell * RECORD + ROW_RELEASE, awaited, run_lengths[cell] - value)
+        awaited = _awaited(sorted_columns, column * RIGHT, height - 1 - value, key)
+        _write_release(records, cell * RECORD + COLUMN_RELEASE, awaited, height - value)
+
+
+@helper
+def _halvings(distance: Lanes) -> Lanes:
+    """Of ready(distance). Zero and below wrap round, and so become NEVER."""
+    return minimum(distance - 1, NEVER)
+
+
+@helper
+def _find_adds(columns: Columns, row: int, values: Scratch, keys: Scratch, records: Scratch) -> None:
+    """add_row and add_col along one row.
+
+    A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
+    from running sums. A disc just outside the window adds _BLOCKED.
+    """
+    starts, ends = scratch(np.uint8, BYTE_LANES, SIZE), scratch(np.uint8, BYTE_LANES, SIZE)
+    heights, missing = columns.heights, spread(0, np.uint8, BYTE_LANES)
+    for column in range(SIZE):
+        starts[column] = missing
+        if column > 0:
+            starts[column] = where(heights[column - 1] > row, missing - _BLOCKED, missing)
+        missing += maximum(heights[column], row + 1) - heights[column]
+        ends[column] = missing
+        if column < SIZE - 1:
+            ends[column] = where(heights[column + 1] > row, missing + _BLOCKED, missing)
+
+    for column in range(SIZE):
+        value = _value(columns, column, row)
+        cheapest = spread(_BLOCKED, np.uint8, BYTE_LANES)
+        for length in range(2, SIZE + 1):
+            cost = spread(255, np.uint8, BYTE_LANES)
+            for first in range(SIZE):
+                if first <= column < first + length <= SIZE:
+                    cost = minimum(cost, ends[first + length - 1] - starts[first])
+            cheapest = where(value == length, cost, cheapest)
+        by_row, by_column = _halvings(cheapest), _halvings(value - heights[column])
+        cell = column * RIGHT + row
+        values[cell], keys[cell] = value, _add_key(by_row, by_column)
+        records[cell * RECORD + ADD], records[cell * RECORD + ADD + 1] = by_row, by_column
+    unroll_loops_above()
+
+
+@helper
+def _value(columns: Columns, column: int, row: int) -> Lanes:
+    covers = columns.eights[column]
+    value = spread(0, np.uint8, BYTE_LANES) + has_row(columns.ones[column] & ~covers, row)
+    value = where(has_row(columns.twos[column], row), value + 2, value)
+    value = where(has_row(columns.fours[column], row), value + 4, value)
+    return where(value == 0, _NOT_NUMBERED, value)
+
+
+@helper
+def _add_key(by_row: Lanes, by_column: Lanes) -> Lanes:
+    """One byte that sorts discs from the largest add to the smallest.
+
+    add is ordered by the smaller of its two halvings, a, and then by the larger, b.
+
+        a < 6     a a a b b b b b     b is at most 29 unless add is 1; 31 stands for NEVER
+        a >= 6    186 + a             only a row can be this far off, so b is NEVER
+    """
+    smaller, larger = minimum(by_row, by_column), maximum(by_row, by_column)
+    return where(smaller < 6, smaller << 5 | minimum(larger, 31), smaller + 186)
+
+
+@helper
+def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> None:
+    has_two = key < 6 << 5
+    records[at] = where(has_two, key >> 5, key - 186)
+    records[at + 1] = where(has_two & ((key & 31) != 31), key & 31, NEVER)
+    records[at + 2] = _halvings(leavers)
+
+
+@helper
+def _sort_row(
+    heights: Scratch, row: int, keys: Scratch, lengths: Scratch, ends: Scratch, line: Scratch
+) -> None:
+    """Sort the keys within each row run, and note each run's length and last column."""
+    before = after = spread(0, np.uint8, BYTE_LANES)
+    for column in range(SIZE):
+        before = where(heights[column] > row, before + 1, 0)
+        lengths[column * RIGHT + row] = before - 1
+        line[row * RIGHT + column] = keys[column * RIGHT + row]
+    for step in range(SIZE):
+        column = SIZE - 1 - step
+        after = where(heights[column] > row, after + 1, 0)
+        lengths[column * RIGHT + row] += after
+        ends[column * RIGHT + row] = after + (column - 1)
+    # Only neighbours are swapped, so a gap in the row keeps its runs apart.
+    for sweep in range(SIZE):
+        for column in range(SIZE - 1):
+            if column & 1 == sweep & 1:
+                joined = minimum(heights[column], heights[column + 1]) > row
+                at = row * RIGHT + column
+                left, right = line[at], line[at + 1]
+                line[at] = where(joined, minimum(left, right), left)
+                line[at + 1] = where(joined, maximum(left, right), right)
+    unroll_loops_above()
+
+
+@helper
+def _sort_column(column: int, keys: Scratch, line: Scratch) -> None:
+    bottom = column * RIGHT
+    for row in range(SIZE):
+        line[bottom + row] = keys[bottom + row]
+    for sweep in range(SIZE):
+        for row in range(SIZE - 1):
+            if row & 1 == sweep & 1:
+                lower, upper = line[bottom + row], line[bottom + row + 1]
+                line[bottom + row] = minimum(lower, upper)
+                line[bottom + row + 1] = maximum(lower, upper)
+    unroll_loops_above()
+
+
+@helper
+def _awaited(line: Scratch, first: int, place: Lanes, own_key: Lanes) -> Lanes:
+    """The key at `place` in a sorted line once the disc's own key is taken out."""
+    key, following = line[first], line[first + 1]
+    for step in range(1, SIZE - 1):
+        key = where(place == step, line[first + step], key)
+        following = where(place == step, line[first + step + 1], following)
+    unroll_loops_above()
+    return where(key < own_key, key, following)

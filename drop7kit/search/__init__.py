@@ -1,0 +1,1 @@
+"""Full-width expectimax over any leaf, a level of the tree at a time."""

@@ -1,0 +1,170 @@
+"""An inner level of the tree: from nodes to their distinct children, and values back again."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from drop7kit.engine.board import PLANES, SIZE, canonical, load_board, store_board
+from drop7kit.engine.compiler import helper, kernel
+from drop7kit.engine.draws import prepare_strata
+from drop7kit.engine.lanes import WORD_LANES, population, spread
+from drop7kit.engine.memory import Table, store
+from drop7kit.engine.moves import ALIVE, DISC, ENDED, FATE, ILLEGAL, POINTS, REVEALS
+from drop7kit.search.nodes import BOARD_HASH, NODE_ROWS, board_hash
+from drop7kit.search.sampling import (
+    VALUE,
+    next_disc,
+    nodes_at_once,
+    outcome_of,
+    sample_moves,
+    thread_moves,
+    whole_lanes,
+)
+
+DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
+
+
+class Expansion(NamedTuple):
+    children: Table
+    edges: NDArray[np.int32]  # [node, column, sample]: a child's index, DEAD or NO_MOVE
+    points: NDArray[np.int32]  # likewise: what the move scored
+    outcomes: int  # moves played, once the reveal-free ones are counted once
+
+
+def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
+    """The children come board by board, so that neighbouring lanes hold similar work."""
+    edges, points = np.empty((2, nodes.shape[1], SIZE, strata), np.int32)
+    boards = np.empty((edges.size, PLANES + 1), np.uint64)  # a board, and its next discs as bits
+    slots = np.zeros(1 << edges.size.bit_length(), np.int32)
+    found, children, outcomes = _merge_outcomes(
+        thread_moves(), nodes, clock, level_salt, strata, slots, boards, edges, points
+    )
+    table = np.empty((NODE_ROWS, children), np.uint64)
+    _list_children(thread_moves(), boards[:found], edges.ravel(), slots, table)
+    return Expansion(table, edges, points, outcomes)
+
+
+@helper
+def _find_or_add(moves: Table, move: int, slots: Table, boards: Table, found: int) -> int:
+    """The index of a move's board among the first `found`; or `found`, where it is then written."""
+    a, b, c, d = moves[0, move], moves[1, move], moves[2, move], moves[3, move]
+    slot = np.int64(moves[VALUE, move])
+    while True:
+        slot &= len(slots) - 1
+        index = slots[slot] - 1
+        if index < 0:
+            slots[slot] = found + 1
+            boards[found, 0], boards[found, 1], boards[found, 2], boards[found, 3] = a, b, c, d
+            boards[found, PLANES] = 0
+            return found
+        known = boards[index]
+        if not (known[0] ^ a) | (known[1] ^ b) | (known[2] ^ c) | (known[3] ^ d):
+            return index
+        slot += 1
+
+
+@helper
+def _make_canonical(moves: Table, used: int) -> None:
+    """Also leaves in row VALUE a quick hash of each board, for `_find_or_add`."""
+    for at in range(0, used, WORD_LANES):
+        board, _ = canonical(load_board(moves, at))
+        store_board(moves, at, board)
+        mixed = board.ones * 0x1E3779B97F4A7C15 + board.twos * 0x3F58476D1CE4E5B9
+        mixed += board.fours * 0x14D049BB133111EB + board.eights * 0x2545F4914F6CDD1D
+        store(moves, VALUE, at, (mixed ^ mixed >> 32) * 0x1E3779B97F4A7C15 >> 32)
+
+
+@kernel(
+    "UniTuple(int64, 3)(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, int32[::1],"
+    " uint64[:, ::1], int32[:, :, ::1], int32[:, :, ::1])"
+)
+def _merge_outcomes(
+    moves: Table,
+    nodes: Table,
+    clock: int,
+    level_salt: int,
+    strata_number: int,
+    slots: Table,
+    boards: Table,
+    edges: Table,
+    points: Table,
+) -> tuple[int, int, int]:
+    """Edges are left as 8 x board + next disc. Returns the boards, children and outcomes."""
+    strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
+    found = children = outcomes = 0
+    for first in range(0, nodes.shape[1], step):
+        count = min(step, nodes.shape[1] - first)
+        stride = whole_lanes(count)
+        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata)
+        _make_canonical(moves, used)
+        for sample in range(strata_number):  # row DISC is free now: it takes the next discs
+            for node in range(0, stride, WORD_LANES):
+                disc = next_disc(moves, node, spread(sample, np.uint32, WORD_LANES), strata)
+                store(moves, DISC, sample * stride + node, disc)
+
+        for column in range(SIZE):
+            for node in range(count):
+                move, board = column * stride + node, 0
+                for sample in range(strata_number):
+                    outcome = outcome_of(moves, move, sample)
+                    fate = np.int64(moves[FATE, outcome])
+                    is_new_outcome = sample == 0 or moves[REVEALS, move] != 0
+                    outcomes += is_new_outcome and fate != ILLEGAL
+                    edge = -fate
+                    if fate == ALIVE:
+                        if is_new_outcome:
+                            board = _find_or_add(moves, outcome, slots, boards, found)
+                            found += board == found
+                        disc = moves[DISC, sample * stride + node]
+                        children += np.int64(~boards[board, PLANES] >> disc & np.uint64(1))
+                        boards[board, PLANES] |= np.uint64(1) << disc
+                        edge = 8 * board + np.int64(disc)
+                    edges[first + node, column, sample] = edge
+                    points[first + node, column, sample] = moves[POINTS, outcome]
+    return found, children, outcomes
+
+
+@kernel("void(uint64[:, ::1], uint64[:, ::1], int32[::1], int32[::1], uint64[:, ::1])")
+def _list_children(moves: Table, boards: Table, edges: Table, firsts: Table, children: Table) -> None:
+    """Write a child for each next disc of each board, and point the edges at them."""
+    child = 0
+    for block in range(0, len(boards), WORD_LANES):
+        lanes = min(WORD_LANES, len(boards) - block)
+        for lane in range(lanes):
+            for plane in range(PLANES):
+                moves[plane, lane] = boards[block + lane, plane]
+        store(moves, BOARD_HASH, 0, board_hash(load_board(moves, 0)))
+        for lane in range(lanes):
+            firsts[block + lane] = child
+            for row in range(NODE_ROWS):  # the next board overwrites what is too much
+                store(children, row, child, spread(moves[row, lane], np.uint64, 8))
+            discs = np.int64(boards[block + lane, PLANES])
+            while discs:
+                children[DISC, child] = trailing_zeros(discs)
+                child, discs = child + 1, discs & discs - 1
+    for index, edge in enumerate(edges):
+        if edge >= 0:
+            smaller_discs = np.int64(boards[edge >> 3, PLANES]) & (1 << (edge & 7)) - 1
+            edges[index] = firsts[edge >> 3] + population(smaller_discs)
+
+
+@kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, :])")
+def back_up(edges: Table, points: Table, values: Table, terminal_utility: float, out: Table) -> None:
+    """Each column's mean over its samples, in a row of `out` each; or only the best, in one."""
+    nodes, _, strata = edges.shape
+    for node in range(nodes):
+        best = -np.inf
+        for column in range(SIZE):
+            total = 0.0
+            for sample in range(strata):
+                edge = edges[node, column, sample]
+                future = values[np.uint32(edge)] if edge >= 0 else terminal_utility
+                total += points[node, column, sample] + future
+            value = -np.inf if edges[node, column, 0] == NO_MOVE else total / strata
+            best = max(best, value)
+            if len(out) == SIZE:
+                out[column, node] = value
+        if len(out) == 1:
+            out[0, node] = best

@@ -1,0 +1,89 @@
+"""The search as a whole: expand a level, value its children, back the values up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drop7kit.engine.board import SIZE
+from drop7kit.engine.memory import Table
+from drop7kit.engine.moves import after_move
+from drop7kit.engine.position import COLUMN_ORDER
+from drop7kit.leaves.leaf import LEAF_ROWS, Leaf
+from drop7kit.search.expansion import Expansion, back_up, expand
+from drop7kit.search.last_ply import search_last_ply
+from drop7kit.search.nodes import root_nodes, salt
+from drop7kit.search.sampling import thread_moves
+from drop7kit.threads import run_in_threads, stop_if_asked
+
+# A level is expanded in pieces of this many edges. That bounds the memory of a search of any
+# depth, and the time between two chances of an interrupt.
+_EDGES_AT_ONCE = 1 << 20
+_LEAVES_AT_ONCE = 1 << 18
+_ORDER = np.array(COLUMN_ORDER)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Values nodes that share a rise clock. An illegal column is worth minus infinity."""
+
+    leaf: Leaf
+    strata: int
+    terminal_utility: float
+    policy_seed: int
+    workers: int = 1
+
+    def decide(
+        self, positions: Table, clock: int, depth: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """Each position's column and its values [column, position], both on the real board."""
+        nodes, mirrored = root_nodes(positions)
+        values = self.values(nodes, clock, depth, rows=SIZE)
+        columns = best_columns(values)
+        return np.where(mirrored, SIZE - 1 - columns, columns), np.where(mirrored, values[::-1], values)
+
+    def values(self, nodes: Table, clock: int, depth: int, rows: int = 1) -> NDArray[np.float64]:
+        """One row of node values, or with `rows=7` a row for each column."""
+        out = np.empty((rows, nodes.shape[1]))
+        if depth == 1:
+            self._last_ply(nodes, clock, out)
+            return out
+        for start in range(0, nodes.shape[1], self.nodes_at_once):
+            piece = slice(start, start + self.nodes_at_once)
+            children, edges, points, _ = self.expand(nodes[:, piece], clock, depth)
+            futures = self.values(children, after_move(clock), depth - 1)[0]
+            back_up(edges, points, futures, self.terminal_utility, out[:, piece])
+        return out
+
+    @property
+    def nodes_at_once(self) -> int:
+        return _EDGES_AT_ONCE // (SIZE * self.strata)
+
+    def expand(self, nodes: Table, clock: int, depth: int) -> Expansion:
+        stop_if_asked()
+        level_salt = salt(self.policy_seed, depth, clock)
+        return expand(np.ascontiguousarray(nodes), clock, level_salt, self.strata)
+
+    def _last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
+        address, parameters = self.leaf.compiled()
+        count, next_clock = nodes.shape[1], after_move(clock)
+        level = clock, next_clock, salt(self.policy_seed, 1, clock), self.strata
+        ending = self.terminal_utility, address, parameters.ctypes.data, out
+        # Smaller pieces let several threads finish together. Each is a whole number of lanes.
+        leaves = _LEAVES_AT_ONCE // self.leaf.cost // min(self.workers, 4)
+        step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
+
+        def search(start: int) -> None:
+            moves = thread_moves()
+            if given := search_last_ply(moves, nodes, start, min(start + step, count), *level, *ending):
+                # The leaf says which board it failed on, when it is asked from Python.
+                self.leaf.table_values(moves[:LEAF_ROWS, :given].copy(), next_clock)
+                raise ValueError(f"{self.leaf!r} returned a value that is not a finite number")
+
+        starts = range(0, count, step)
+        run_in_threads(search, starts, self.workers if len(starts) > 1 else 1)
+
+
+def best_columns(values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The best column of each node; of equals, the earliest in column order."""
+    return _ORDER[values[_ORDER].argmax(axis=0)]
