@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.compiler import helper, kernel
-from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, minimum, spread
+from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, minimum, spread, view
 from drop7kit.engine.memory import Table, load, store
 
 # Domains keep one seed's streams apart. They spell REVL, NEXT and DISC.
@@ -19,6 +19,8 @@ SAMPLED_DISC_DOMAIN = 0x44495343
 
 EVENT_STEP = 0x85EBCA6B
 SAMPLE_STEP = 0x9E3779B9
+MOST_STRATA = 4096  # `draw_disc` is exact up to here
+_LOW_HALF = 0xFFFFFFFF
 
 
 class Strata(NamedTuple):
@@ -26,7 +28,7 @@ class Strata(NamedTuple):
 
     number: int
     reciprocal_below: int  # of 2^32
-    reciprocal_above: int  # of 2^31
+    reciprocal_above: int  # of 2^28
 
 
 # In place of a number of strata: draw as a real game does.
@@ -36,7 +38,7 @@ UNSTRATIFIED = 0
 @helper
 def prepare_strata(number: int) -> Strata:
     divisor = max(number, 1)
-    return Strata(number, 0xFFFFFFFF // divisor, (0x7FFFFFFF + divisor) // divisor)
+    return Strata(number, 0xFFFFFFFF // divisor, (0xFFFFFFF + divisor) // divisor)
 
 
 @helper
@@ -58,7 +60,8 @@ def mulberry32(seed: Lanes, draw: Lanes) -> Lanes:
 @helper
 def scale(bits: Lanes, size: int) -> Lanes:
     """floor(size x bits / 2^32): 32 random bits as a number below `size`."""
-    return cast(cast(bits, np.uint64) * (size & 0xFFFFFFFF) >> 32, np.uint32)
+    pairs, size = view(bits, np.uint64), size & _LOW_HALF  # two lanes to a word: | odd | even |
+    return view((pairs & _LOW_HALF) * size >> 32 | (pairs >> 32) * size & ~_LOW_HALF, np.uint32)
 
 
 @helper
@@ -78,7 +81,7 @@ def draw_disc(key: Lanes, event: Lanes, sample: Lanes, strata: Strata) -> Lanes:
     if strata.number == 7:  # each slice is one disc, whatever the offset
         return piece + 1
     offset = mix32(rotation ^ (sample + 1) * SAMPLE_STEP)
-    return scale((7 * piece + scale(offset, 7)) * 2, strata.reciprocal_above) + 1
+    return ((7 * piece + scale(offset, 7)) * strata.reciprocal_above >> 28) + 1
 
 
 @helper

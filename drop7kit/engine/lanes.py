@@ -23,14 +23,15 @@ BYTE_LANES = 64 if HAS_AVX512 else 32
 WORD_LANES = 16 if HAS_AVX512 else 8
 
 _INT32 = ir.IntType(32)
+_REALS = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
 
 
 class LanesType(types.Type):
     def __init__(self, element: Any, count: int) -> None:
         self.element, self.count = element, count
-        self.kind = "f" if element == types.float64 else "s" if str(element)[0] == "i" else "u"
+        self.kind = {"f": "f", "i": "s"}.get(element.name[0], "u")  # float, signed or unsigned
         self.bits = 1 if element == types.boolean else element.bitwidth
-        scalar = ir.DoubleType() if self.kind == "f" else ir.IntType(self.bits)
+        scalar = _REALS.get(element, ir.IntType(self.bits))
         self.vector = ir.VectorType(scalar, count)
         self.suffix = f"v{count}{'f' if self.kind == 'f' else 'i'}{self.bits}"
         super().__init__(f"{count} x {element}")
@@ -218,6 +219,16 @@ def unzip(_: Any, first: Any, second: Any) -> Any:
         return context.make_tuple(builder, result, halves)
 
     return result(first, second), emit
+
+
+@intrinsic
+def at_top_of_words(_: Any, lanes: Any) -> Any:
+    """`cast(lanes, uint64) << 48` for 16-bit lanes, as one shuffle."""
+    result = LanesType(types.uint64, lanes.count)
+    picks = [pick for lane in range(lanes.count) for pick in (*[lanes.count] * 3, lane)]
+    return result(lanes), lambda _, builder, __, values: builder.bitcast(
+        _shuffle(builder, values[0], lanes.vector(None), picks), result.vector
+    )
 
 
 def _lane_by_lane(name: str) -> Any:

@@ -1,6 +1,6 @@
 """A move, from the landing to the end of the rise, for a table of moves at once.
 
-Real games, the search's samples and the vetoes' rollouts all come through `play_moves`. They
+Real games, the search's samples and the vetoes' rollouts all come through `play_lanes`. They
 differ only in the keys and strata that their reveal values are drawn from.
 """
 
@@ -42,7 +42,7 @@ STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
 LANDING, POPPING, HITS, FALL, RISE = range(1, 6)
 
 
-class _Source(NamedTuple):
+class Source(NamedTuple):
     """Where a move's reveal values come from."""
 
     key: Lanes
@@ -58,6 +58,17 @@ class _Totals(NamedTuple):
     reveals: Lanes
 
 
+class Outcome(NamedTuple):
+    board: Board
+    points: Lanes
+    fate: Lanes
+    reveals: Lanes
+    clears: Lanes
+    waves: Lanes
+    rises: Lanes
+    board_clears: Lanes
+
+
 def after_move(moves_until_rise: int) -> int:
     """The rise clock one move later."""
     return moves_until_rise - 1 or MOVES_PER_RISE
@@ -65,17 +76,11 @@ def after_move(moves_until_rise: int) -> int:
 
 @helper
 def play_lanes(
-    moves: Table, start: int, moves_until_rise: int, strata: Strata, first_event: int, film: Table
-) -> None:
-    """Play the lanes of moves from `start` in place. `film` is None, or records the first."""
-    source = _Source(
-        load_bits(moves, KEY, start), load_bits(moves, SAMPLE, start), strata, first_event
-    )
-    board = load_board(moves, start)
-    column = FIRST_COLUMN << load(moves, COLUMN, start, WORD_LANES) * RIGHT
-    landing = landing_cells(occupied(board)) & column
-    board = with_disc(board, landing, load(moves, DISC, start, WORD_LANES))
-
+    board: Board, disc: Lanes, column: Lanes, moves_until_rise: int, source: Source, film: Table
+) -> Outcome:
+    """One move in each lane. `film` is None, or records the stages of the first."""
+    landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
+    board = with_disc(board, landing, disc)
     none = spread(0, np.uint32, WORD_LANES)
     totals = _Totals(none, none, none, none)
     _record(film, LANDING, board, landing, none)
@@ -93,20 +98,35 @@ def play_lanes(
     ended = landing_cells(occupied(board)) == 0
     if moves_until_rise == 1:
         ended |= rises == 0
-    store_board(moves, start, board)
-    bonuses = rises * RISE_POINTS + board_clears * BOARD_CLEAR_POINTS
-    store(moves, POINTS, start, totals.points + bonuses)
-    store(moves, FATE, start, where(landing == 0, ILLEGAL, where(ended, ENDED, none + ALIVE)))
-    store(moves, REVEALS, start, totals.reveals)
-    store(moves, CLEARS, start, totals.clears)
-    store(moves, WAVES, start, totals.waves)
-    store(moves, RISES, start, rises)
-    store(moves, BOARD_CLEARS, start, board_clears)
+    fate = where(landing == 0, ILLEGAL, where(ended, ENDED, none + ALIVE))
+    points = totals.points + rises * RISE_POINTS + board_clears * BOARD_CLEAR_POINTS
+    return Outcome(
+        board, points, fate, totals.reveals, totals.clears, totals.waves, rises, board_clears
+    )
+
+
+@helper
+def play_from_table(
+    moves: Table, start: int, moves_until_rise: int, strata: Strata, first_event: int, film: Table
+) -> Outcome:
+    key, sample = load_bits(moves, KEY, start), load_bits(moves, SAMPLE, start)
+    disc, column = load(moves, DISC, start, WORD_LANES), load(moves, COLUMN, start, WORD_LANES)
+    source = Source(key, sample, strata, first_event)
+    return play_lanes(load_board(moves, start), disc, column, moves_until_rise, source, film)
+
+
+@helper
+def store_outcome(moves: Table, start: int, outcome: Outcome) -> None:
+    """All that the search needs. The other counts are then never computed."""
+    store_board(moves, start, outcome.board)
+    store(moves, POINTS, start, outcome.points)
+    store(moves, FATE, start, outcome.fate)
+    store(moves, REVEALS, start, outcome.reveals)
 
 
 @helper
 def _run_waves(
-    board: Board, totals: _Totals, source: _Source, film: Table
+    board: Board, totals: _Totals, source: Source, film: Table
 ) -> tuple[Board, _Totals]:
     """Run waves until no lane has anything to pop. A wave leaves a settled lane as it is."""
     points, waves, clears, reveals = totals
@@ -152,10 +172,15 @@ def play_moves(moves: Table, moves_until_rise: int, strata: int, first_event: in
     """Play every move of the table in place."""
     prepared = prepare_strata(strata)
     for start in range(0, moves.shape[1], WORD_LANES):
-        play_lanes(moves, start, moves_until_rise, prepared, first_event, None)
+        outcome = play_from_table(moves, start, moves_until_rise, prepared, first_event, None)
+        store_outcome(moves, start, outcome)
+        store(moves, CLEARS, start, outcome.clears)
+        store(moves, WAVES, start, outcome.waves)
+        store(moves, RISES, start, outcome.rises)
+        store(moves, BOARD_CLEARS, start, outcome.board_clears)
 
 
 @kernel("void(uint64[:, ::1], int64, int64, uint64[:, ::1])")
 def film_move(moves: Table, moves_until_rise: int, strata: int, film: Table) -> None:
     """Play a table of one move, and record its stages."""
-    play_lanes(moves, 0, moves_until_rise, prepare_strata(strata), 0, film)
+    play_from_table(moves, 0, moves_until_rise, prepare_strata(strata), 0, film)

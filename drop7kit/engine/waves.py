@@ -67,8 +67,11 @@ def fall(board: Board, gaps: Lanes) -> Board:
 
 @helper
 def points_per_disc(wave: Lanes) -> Lanes:
-    """floor(7 wave^2.5). A square root is rounded alike on every processor; a power is not."""
-    number = cast(wave, np.float64)
+    """floor(7 wave^2.5). A square root is rounded alike on every processor; a power is not.
+
+    Single precision is exact to wave 108, and a move has fewer discs than that to pop.
+    """
+    number = cast(wave, np.float32)
     return cast(7 * number * number * square_root(number), np.uint32)
 
 

@@ -35,7 +35,7 @@ def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int
         scratch(np.uint8, BYTE_LANES, 8),
     )
     tallies = scratch(np.uint8, BYTE_LANES, 8)
-    records = scratch(np.uint8, BYTE_LANES, RECORDS)
+    records = scratch(np.uint16, BYTE_LANES, RECORDS)
     crowding = scratch(np.float64, BYTE_LANES, 1)
     grids = Grids(
         scratch(np.float64, WORD_LANES, GRID),

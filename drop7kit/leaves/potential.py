@@ -25,7 +25,7 @@ from drop7kit.engine.compiler import helper
 from drop7kit.engine.lanes import (
     WORD_LANES,
     Lanes,
-    cast,
+    at_top_of_words,
     maximum,
     minimum,
     spread,
@@ -97,9 +97,7 @@ def _has(plane: Lanes, cell: int) -> Lanes:
 
 @helper
 def _power_of_two(records: Scratch, at: int, lane: int) -> Lanes:
-    """2^-halvings, written straight into a double's exponent: | sign | 1023 - halvings | 0...0 |."""
-    halvings = cast(some_lanes(records, at, lane, WORD_LANES), np.uint64)
-    return view((1023 - halvings) << 52, np.float64)
+    return view(at_top_of_words(some_lanes(records, at, lane, WORD_LANES)), np.float64)
 
 
 @helper
@@ -115,8 +113,8 @@ def _shortfall(complement: Lanes) -> Lanes:
 @helper
 def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
     """1 - release, along one line."""
-    add = 1 - (1 - _power_of_two(records, at, lane)) * (1 - _power_of_two(records, at + 1, lane))
-    return 1 - add * _power_of_two(records, at + 2, lane)
+    without_first = 1 - _power_of_two(records, at, lane)
+    return without_first - _power_of_two(records, at + 1, lane) + _power_of_two(records, at + 2, lane)
 
 
 @helper

@@ -1,7 +1,7 @@
 """How far each numbered disc is from popping, in byte lanes.
 
 A disc's readiness is built from powers of two: ready(k) = 2^(1 - k). Bytes hold only the number
-of *halvings*, k - 1, and `potential.py` turns them into doubles.
+of *halvings*, k - 1, and `potential.py` finishes the work in doubles.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from drop7kit.engine.compiler import helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     Lanes,
+    cast,
     maximum,
     minimum,
     spread,
@@ -23,8 +24,8 @@ from drop7kit.leaves.columns import Columns, has_row
 
 NEVER = 63  # halvings that stand for zero: in doubles, 1 - 2^-63 is exactly 1
 
-# A cell's record: the halvings of add_row and add_col, then for each release the two of the disc
-# that it waits for and those of ready(x).
+# A cell's record is eight powers of two: add_row, add_col, and three for each release. With A and
+# B the two parts of the awaited disc's add, release = ready(x) either(A, B) = XA + XB - XAB.
 ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 5, 8
 CELLS = SIZE * RIGHT
 RECORDS = CELLS * RECORD
@@ -39,6 +40,7 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
     """Write the record of each of `cells`, the plane where any board has a numbered disc."""
     values = scratch(np.uint8, BYTE_LANES, CELLS)
     keys = scratch(np.uint8, BYTE_LANES, CELLS)
+    row_adds = scratch(np.uint8, BYTE_LANES, CELLS)
     run_lengths = scratch(np.uint8, BYTE_LANES, CELLS)
     run_ends = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_rows = scratch(np.uint8, BYTE_LANES, CELLS)
@@ -46,7 +48,7 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
 
     for row in range(SIZE):
         if cells & BOTTOM_ROW << row:
-            _find_adds(columns, row, values, keys, records)
+            _find_adds(columns, row, values, keys, row_adds)
             _sort_row(columns.heights, row, keys, run_lengths, run_ends, sorted_rows)
         else:
             for column in range(SIZE):
@@ -60,6 +62,8 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
         cells &= cells - 1
         column, row = cell >> 3, cell & 7
         value, key, height = values[cell], keys[cell], columns.heights[column]
+        records[cell * RECORD + ADD] = _top_bits(row_adds[cell])
+        records[cell * RECORD + ADD + 1] = _top_bits(_halvings(value - height))
         awaited = _awaited(sorted_rows, row * RIGHT, run_ends[cell] - value, key)
         _write_release(records, cell * RECORD + ROW_RELEASE, awaited, run_lengths[cell] - value)
         awaited = _awaited(sorted_columns, column * RIGHT, height - 1 - value, key)
@@ -73,7 +77,7 @@ def _halvings(distance: Lanes) -> Lanes:
 
 
 @helper
-def _find_adds(columns: Columns, row: int, values: Scratch, keys: Scratch, records: Scratch) -> None:
+def _find_adds(columns: Columns, row: int, values: Scratch, keys: Scratch, row_adds: Scratch) -> None:
     """add_row and add_col along one row.
 
     A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
@@ -102,7 +106,7 @@ def _find_adds(columns: Columns, row: int, values: Scratch, keys: Scratch, recor
         by_row, by_column = _halvings(cheapest), _halvings(value - heights[column])
         cell = column * RIGHT + row
         values[cell], keys[cell] = value, _add_key(by_row, by_column)
-        records[cell * RECORD + ADD], records[cell * RECORD + ADD + 1] = by_row, by_column
+        row_adds[cell] = by_row
     unroll_loops_above()
 
 
@@ -131,9 +135,17 @@ def _add_key(by_row: Lanes, by_column: Lanes) -> Lanes:
 @helper
 def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> None:
     has_two = key < 6 << 5
-    records[at] = where(has_two, key >> 5, key - 186)
-    records[at + 1] = where(has_two & ((key & 31) != 31), key & 31, NEVER)
-    records[at + 2] = _halvings(leavers)
+    a = where(has_two, key >> 5, key - 186)
+    b = where(has_two & ((key & 31) != 31), key & 31, NEVER)
+    x = _halvings(leavers)
+    records[at], records[at + 1] = _top_bits(x + a), _top_bits(x + b)
+    records[at + 2] = _top_bits(x + a + b)
+
+
+@helper
+def _top_bits(halvings: Lanes) -> Lanes:
+    """The top 16 bits of the double 2^-halvings: | sign | 1023 - halvings, in 11 bits | 0000 |."""
+    return (1023 - cast(halvings, np.uint16)) << 4
 
 
 @helper

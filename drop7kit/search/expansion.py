@@ -106,23 +106,26 @@ def _merge_outcomes(
 
         for column in range(SIZE):
             for node in range(count):
-                move, board = column * stride + node, 0
-                for sample in range(strata_number):
-                    outcome = outcome_of(moves, move, sample)
-                    fate = np.int64(moves[FATE, outcome])
-                    is_new_outcome = sample == 0 or moves[REVEALS, move] != 0
-                    outcomes += is_new_outcome and fate != ILLEGAL
-                    edge = -fate
+                move, parent = column * stride + node, first + node
+                # The samples that share an outcome: all of them, unless the move revealed.
+                sharing = 1 if moves[REVEALS, move] else strata_number
+                for start in range(0, strata_number, sharing):
+                    outcome = outcome_of(moves, move, start)
+                    fate, scored = np.int64(moves[FATE, outcome]), moves[POINTS, outcome]
+                    outcomes += fate != ILLEGAL
+                    board = discs = 0
                     if fate == ALIVE:
-                        if is_new_outcome:
-                            board = _find_or_add(moves, outcome, slots, boards, found)
-                            found += board == found
-                        disc = moves[DISC, sample * stride + node]
-                        children += np.int64(~boards[board, PLANES] >> disc & np.uint64(1))
-                        boards[board, PLANES] |= np.uint64(1) << disc
-                        edge = 8 * board + np.int64(disc)
-                    edges[first + node, column, sample] = edge
-                    points[first + node, column, sample] = moves[POINTS, outcome]
+                        board = _find_or_add(moves, outcome, slots, boards, found)
+                        found += board == found
+                    for sample in range(np.uint64(start), np.uint64(start + sharing)):
+                        disc = np.int64(moves[DISC, sample * np.uint64(stride) + np.uint64(node)])
+                        discs |= 1 << disc
+                        edges[parent, column, sample] = 8 * board + disc if fate == ALIVE else -fate
+                        points[parent, column, sample] = scored
+                    if fate == ALIVE:
+                        boards[board, PLANES] |= np.uint64(discs)
+    for board in range(found):
+        children += population(np.int64(boards[board, PLANES]))
     return found, children, outcomes
 
 

@@ -12,12 +12,12 @@ import threading
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from drop7kit.engine.board import PLANES, SIZE, load_board, store_board
+from drop7kit.engine.board import PLANES, SIZE, load_board
 from drop7kit.engine.compiler import helper
 from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc, load_bits
 from drop7kit.engine.lanes import WORD_LANES, Lanes, lane_numbers, spread, which
 from drop7kit.engine.memory import Table, aligned_table, load, store
-from drop7kit.engine.moves import COLUMN, DISC, KEY, MOVE_ROWS, REVEALS, SAMPLE, play_lanes
+from drop7kit.engine.moves import COLUMN, DISC, KEY, MOVE_ROWS, REVEALS, SAMPLE, Source, play_from_table, play_lanes, store_outcome
 from drop7kit.search.nodes import position_seed
 
 MORE = MOVE_ROWS
@@ -54,25 +54,18 @@ def sample_moves(
 ) -> int:
     """Play `count` nodes from `first`, in blocks of `whole_lanes(count)`. Returns the moves used."""
     stride = whole_lanes(count)
-    none = spread(0, np.uint64, WORD_LANES)
     for node in range(0, stride, WORD_LANES):
         board, disc = load_board(nodes, first + node), load(nodes, DISC, first + node, WORD_LANES)
         key = position_seed(nodes, first + node, level_salt) ^ REVEAL_DOMAIN
+        store(moves, KEY, node, key)
+        source = Source(key, key & 0, strata, 0)
         for column in range(SIZE):
-            at = column * stride + node
-            store_board(moves, at, board)
-            store(moves, DISC, at, disc)
-            store(moves, KEY, at, key)
-            store(moves, SAMPLE, at, none)
-            store(moves, COLUMN, at, none + column)
+            outcome = play_lanes(board, disc, column, clock, source, None)
+            store_outcome(moves, column * stride + node, outcome)
 
-    played, used = 0, SIZE * stride
-    while played < used:  # first sample 0, then the others
-        for start in range(played, used, WORD_LANES):
-            play_lanes(moves, start, clock, strata, 0, None)
-        is_first_pass, played = played == 0, used
-        if is_first_pass:
-            used = _add_other_samples(moves, nodes, first, count, strata.number)
+    used = _add_other_samples(moves, nodes, first, count, strata.number)
+    for start in range(SIZE * stride, used, WORD_LANES):
+        store_outcome(moves, start, play_from_table(moves, start, clock, strata, 0, None))
     return used
 
 
@@ -95,7 +88,7 @@ def _add_other_samples(moves: Table, nodes: Table, first: int, count: int, strat
                     at = used + sample - 1
                     for row in range(PLANES + 1):
                         store(moves, row, at, spread(nodes[row, first + node], np.uint64, 8))
-                    store(moves, KEY, at, spread(moves[KEY, move], np.uint64, 8))
+                    store(moves, KEY, at, spread(moves[KEY, node], np.uint64, 8))
                     store(moves, SAMPLE, at, lane_numbers(8) + sample)
                     store(moves, COLUMN, at, spread(column, np.uint64, 8))
                 used += strata - 1
@@ -112,6 +105,6 @@ def outcome_of(moves: Table, move: int, sample: int) -> int:
 
 @helper
 def next_disc(moves: Table, start: int, sample: Lanes, strata: Strata) -> Lanes:
-    """The disc that follows each move in one of its samples."""
+    """The disc that follows a move in one of its samples. Column 0's moves stand for all seven."""
     key = load_bits(moves, KEY, start) ^ (REVEAL_DOMAIN ^ SAMPLED_DISC_DOMAIN)
     return draw_disc(key, key & 0, sample, strata)
