@@ -50,33 +50,48 @@ class Grids(NamedTuple):
     stuck_in_row: Scratch
 
 
+class _Places(NamedTuple):
+    plane: Lanes
+    in_any_board: int
+
+
 @helper
 def potential_value(board: Board, records: Scratch, lane: int, grids: Grids, weights: Table) -> Lanes:
     """The weighted features of the boards whose records start at byte lane `lane`."""
+    # All the cells to visit are found first, so that the processor knows early where loops end.
     cells = union(numbered(board))
-    direct, latent = _sum_potentials(cells, records, lane, grids)
     beside_numbers = neighbours(numbered(board))
+    cracked_covers = _places(cracked(board) & beside_numbers)
+    solid_covers = _places(solid(board) & beside_numbers)
     ones, twos = holding(board, 1), holding(board, 2)
-    pairs = _adjacent_ones(ones, RIGHT, grids.stuck_in_column)
-    pairs += _adjacent_ones(ones, UP, grids.stuck_in_row)
-    triples = _triple_twos(twos, RIGHT, grids.stuck_in_column)
-    triples += _triple_twos(twos, UP, grids.stuck_in_row)
+    side_by_side, stacked = _places(ones & ones >> RIGHT), _places(ones & ones >> UP)
+    has_triples = which((_triples(twos, RIGHT) | _triples(twos, UP)) != 0)
+
+    overshot = _overshot(ones, twos, occupied(board))
+    direct, latent, dead = _sum_potentials(cells, overshot, records, lane, grids)
+    pairs = _adjacent_ones(side_by_side, RIGHT, grids.stuck_in_column)
+    pairs += _adjacent_ones(stacked, UP, grids.stuck_in_row)
     value = (
         weights[Feature.direct_potential.value] * direct
         + weights[Feature.latent_chain_potential.value] * latent
-        + weights[Feature.cracked_exposure.value]
-        * _cracked_exposure(cracked(board) & beside_numbers, grids.stuck)
-        + weights[Feature.solid_exposure.value]
-        * _solid_exposure(solid(board) & beside_numbers, grids.stuck)
+        + weights[Feature.dead_low_numbers.value] * dead
+        + weights[Feature.cracked_exposure.value] * _cracked_exposure(cracked_covers, grids.stuck)
+        + weights[Feature.solid_exposure.value] * _solid_exposure(solid_covers, grids.stuck)
         + weights[Feature.adjacent_ones.value] * pairs
-        + weights[Feature.triple_twos.value] * triples
-        + weights[Feature.dead_low_numbers.value]
-        * _dead_low_numbers(ones, twos, occupied(board), grids.stuck)
     )
+    if has_triples:
+        triples = _triple_twos(twos, RIGHT, grids.stuck_in_column)
+        triples += _triple_twos(twos, UP, grids.stuck_in_row)
+        value += weights[Feature.triple_twos.value] * triples
     while cells:
         cell, cells = _take_cell(cells)
         grids.stuck[_MARGIN + cell] = _all(1)
     return value
+
+
+@helper
+def _places(plane: Lanes) -> _Places:
+    return _Places(plane, union(plane))
 
 
 @helper
@@ -118,9 +133,9 @@ def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
 
 
 @helper
-def _sum_potentials(cells: int, records: Scratch, lane: int, grids: Grids) -> tuple[Lanes, Lanes]:
-    """The sums of add and of release. It fills the grids on the way."""
-    direct = latent = _all(0)
+def _sum_potentials(cells: int, overshot: Lanes, records: Scratch, lane: int, grids: Grids) -> tuple[Lanes, Lanes, Lanes]:
+    """The sums of add, of release and of stuck over the overshot. It fills the grids on the way."""
+    direct = latent = dead = _all(0)
     while cells:
         cell, cells = _take_cell(cells)
         record = cell * RECORD
@@ -131,10 +146,11 @@ def _sum_potentials(cells: int, records: Scratch, lane: int, grids: Grids) -> tu
         no_add, no_release = no_row_add * no_column_add, no_row_release * no_column_release
         direct += _shortfall(no_add)
         latent += _shortfall(no_release)
-        grids.stuck[_MARGIN + cell] = (no_add * no_release + 64) - 64
+        grids.stuck[_MARGIN + cell] = stuck = (no_add * no_release + 64) - 64
+        dead = where(_has(overshot, cell), dead + stuck, dead)
         grids.stuck_in_row[cell] = no_row_add * no_row_release
         grids.stuck_in_column[cell] = no_column_add * no_column_release
-    return direct, latent
+    return direct, latent, dead
 
 
 @helper
@@ -144,47 +160,51 @@ def _around(stuck: Scratch, cell: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @helper
-def _cracked_exposure(covers: Lanes, stuck: Scratch) -> Lanes:
-    total, cells = _all(0), union(covers)
+def _cracked_exposure(covers: _Places, stuck: Scratch) -> Lanes:
+    total, cells = _all(0), covers.in_any_board
     while cells:
         cell, cells = _take_cell(cells)
         left, right, below, above = _around(stuck, cell)
-        total = where(_has(covers, cell), total + _shortfall(left * right * (below * above)), total)
+        total = where(_has(covers.plane, cell), total + _shortfall(left * right * (below * above)), total)
     return total
 
 
 @helper
-def _solid_exposure(covers: Lanes, stuck: Scratch) -> Lanes:
+def _solid_exposure(covers: _Places, stuck: Scratch) -> Lanes:
     liveliest = runners_up = _all(0)
-    cells = union(covers)
+    cells = covers.in_any_board
     while cells:
         cell, cells = _take_cell(cells)
         left, right, below, above = _around(stuck, cell)
         across, along = minimum(left, right), minimum(below, above)
         losers = minimum(maximum(left, right), maximum(below, above))
         first, second = minimum(across, along), minimum(maximum(across, along), losers)
-        is_cover = _has(covers, cell)
+        is_cover = _has(covers.plane, cell)
         liveliest = where(is_cover, liveliest + (1 - first), liveliest)
         runners_up = where(is_cover, runners_up + (1 - second), runners_up)
     return 0.35 * liveliest + 0.65 * runners_up
 
 
 @helper
-def _adjacent_ones(ones: Lanes, step: int, stuck: Scratch) -> Lanes:
+def _adjacent_ones(pairs: _Places, step: int, stuck: Scratch) -> Lanes:
     """Pairs of 1s in one direction. They can escape only in the other."""
-    pairs = ones & ones >> step
-    total, cells = _all(0), union(pairs)
+    total, cells = _all(0), pairs.in_any_board
     while cells:
         cell, cells = _take_cell(cells)
         trapped = 1 - _shortfall(minimum(stuck[cell], stuck[cell + step]))
-        total = where(_has(pairs, cell), total + trapped, total)
+        total = where(_has(pairs.plane, cell), total + trapped, total)
     return total
 
 
 @helper
+def _triples(twos: Lanes, step: int) -> Lanes:
+    """The first cell of each maximal line of three or more."""
+    return twos & twos >> step & twos >> 2 * step & ~(twos << step)
+
+
+@helper
 def _triple_twos(twos: Lanes, step: int, stuck: Scratch) -> Lanes:
-    """Maximal lines of three or more 2s in one direction."""
-    starts = twos & twos >> step & twos >> 2 * step & ~(twos << step)
+    starts = _triples(twos, step)
     total, cells = _all(0), union(starts)
     while cells:
         cell, cells = _take_cell(cells)
@@ -201,15 +221,10 @@ def _triple_twos(twos: Lanes, step: int, stuck: Scratch) -> Lanes:
 
 
 @helper
-def _dead_low_numbers(ones: Lanes, twos: Lanes, discs: Lanes, stuck: Scratch) -> Lanes:
+def _overshot(ones: Lanes, twos: Lanes, discs: Lanes) -> Lanes:
     """1s and 2s whose row run and column are both too long already."""
     left, right = discs << RIGHT, discs >> RIGHT
     in_run_of_3 = left & right | left & left << RIGHT | right & right >> RIGHT
     in_column_of_2 = discs >> UP | ~BOTTOM_ROW
     in_column_of_3 = discs >> 2 * UP | discs >> UP & ~BOTTOM_ROW | ~(BOTTOM_ROW * 0b11)
-    dead = ones & (left | right) & in_column_of_2 | twos & in_run_of_3 & in_column_of_3
-    total, cells = _all(0), union(dead)
-    while cells:
-        cell, cells = _take_cell(cells)
-        total = where(_has(dead, cell), total + stuck[_MARGIN + cell], total)
-    return total
+    return ones & (left | right) & in_column_of_2 | twos & in_run_of_3 & in_column_of_3

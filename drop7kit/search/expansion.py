@@ -25,6 +25,9 @@ from drop7kit.search.sampling import (
 
 DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
 
+# A distinct board is a row: its planes, its next discs as bits, and its occupied cells.
+_DISCS, _SHAPE = PLANES, PLANES + 1
+
 
 class Expansion(NamedTuple):
     children: Table
@@ -34,15 +37,15 @@ class Expansion(NamedTuple):
 
 
 def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
-    """The children come board by board, so that neighbouring lanes hold similar work."""
+    """The children come sorted by shape: lanes that hold like boards wait least for each other."""
     edges, points = np.empty((2, nodes.shape[1], SIZE, strata), np.int32)
-    boards = np.empty((edges.size, PLANES + 1), np.uint64)  # a board, and its next discs as bits
+    boards = np.empty((edges.size, _SHAPE + 1), np.uint64)
     slots = np.zeros(1 << edges.size.bit_length(), np.int32)
     found, children, outcomes = _merge_outcomes(
         thread_moves(), nodes, clock, level_salt, strata, slots, boards, edges, points
     )
     table = np.empty((NODE_ROWS, children), np.uint64)
-    _list_children(thread_moves(), boards[:found], edges.ravel(), slots, table)
+    _list_children(thread_moves(), boards, boards[:found, _SHAPE].argsort(), edges.ravel(), slots, table)
     return Expansion(table, edges, points, outcomes)
 
 
@@ -57,7 +60,7 @@ def _find_or_add(moves: Table, move: int, slots: Table, boards: Table, found: in
         if index < 0:
             slots[slot] = found + 1
             boards[found, 0], boards[found, 1], boards[found, 2], boards[found, 3] = a, b, c, d
-            boards[found, PLANES] = 0
+            boards[found, _DISCS], boards[found, _SHAPE] = 0, a | b | c | d
             return found
         known = boards[index]
         if not (known[0] ^ a) | (known[1] ^ b) | (known[2] ^ c) | (known[3] ^ d):
@@ -123,33 +126,33 @@ def _merge_outcomes(
                         edges[parent, column, sample] = 8 * board + disc if fate == ALIVE else -fate
                         points[parent, column, sample] = scored
                     if fate == ALIVE:
-                        boards[board, PLANES] |= np.uint64(discs)
+                        boards[board, _DISCS] |= np.uint64(discs)
     for board in range(found):
-        children += population(np.int64(boards[board, PLANES]))
+        children += population(np.int64(boards[board, _DISCS]))
     return found, children, outcomes
 
 
-@kernel("void(uint64[:, ::1], uint64[:, ::1], int32[::1], int32[::1], uint64[:, ::1])")
-def _list_children(moves: Table, boards: Table, edges: Table, firsts: Table, children: Table) -> None:
+@kernel("void(uint64[:, ::1], uint64[:, ::1], int64[::1], int32[::1], int32[::1], uint64[:, ::1])")
+def _list_children(moves: Table, boards: Table, order: Table, edges: Table, firsts: Table, children: Table) -> None:
     """Write a child for each next disc of each board, and point the edges at them."""
     child = 0
-    for block in range(0, len(boards), WORD_LANES):
-        lanes = min(WORD_LANES, len(boards) - block)
+    for block in range(0, len(order), WORD_LANES):
+        lanes = min(WORD_LANES, len(order) - block)
         for lane in range(lanes):
             for plane in range(PLANES):
-                moves[plane, lane] = boards[block + lane, plane]
+                moves[plane, lane] = boards[order[block + lane], plane]
         store(moves, BOARD_HASH, 0, board_hash(load_board(moves, 0)))
         for lane in range(lanes):
-            firsts[block + lane] = child
+            firsts[order[block + lane]] = child
             for row in range(NODE_ROWS):  # the next board overwrites what is too much
                 store(children, row, child, spread(moves[row, lane], np.uint64, 8))
-            discs = np.int64(boards[block + lane, PLANES])
+            discs = np.int64(boards[order[block + lane], _DISCS])
             while discs:
                 children[DISC, child] = trailing_zeros(discs)
                 child, discs = child + 1, discs & discs - 1
     for index, edge in enumerate(edges):
         if edge >= 0:
-            smaller_discs = np.int64(boards[edge >> 3, PLANES]) & (1 << (edge & 7)) - 1
+            smaller_discs = np.int64(boards[edge >> 3, _DISCS]) & (1 << (edge & 7)) - 1
             edges[index] = firsts[edge >> 3] + population(smaller_discs)
 
 
