@@ -81,3 +81,9 @@ def _one_each(name: str, numbers: Any, count: int, highest: int) -> NDArray[Any]
     if given.shape not in {(), (count,)} or not np.isin(given, range(1, highest + 1)).all():
         raise ValueError(f"{name} must be a number from 1 to {highest}, or one for each board")
     return given
+
+
+def column_heights(table: Table) -> NDArray[np.uint8]:
+    """[position, column]: a plane has a byte for each column."""
+    discs = np.bitwise_or.reduce(table[:PLANES])
+    return np.bitwise_count(discs.view(np.uint8)).reshape(-1, 8)[:, :SIZE]

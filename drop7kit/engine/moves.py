@@ -37,7 +37,7 @@ MOVE_ROWS = BOARD_CLEARS + 1
 
 ALIVE, ENDED, ILLEGAL = range(3)  # a move's fate
 
-# A film has a row for each stage of one move: the board, then these. See `replay.frames`.
+# A film has a row for each stage of one move: the board, then these. See `film.py`.
 STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
 LANDING, POPPING, HITS, FALL, RISE = range(1, 6)
 
@@ -116,12 +116,17 @@ def play_from_table(
 
 
 @helper
-def store_outcome(moves: Table, start: int, outcome: Outcome) -> None:
-    """All that the search needs. The other counts are then never computed."""
+def store_outcome(moves: Table, start: int, outcome: Outcome, every_count: bool) -> None:
+    """The search does without `every_count`, and the compiler then never computes them."""
     store_board(moves, start, outcome.board)
     store(moves, POINTS, start, outcome.points)
     store(moves, FATE, start, outcome.fate)
     store(moves, REVEALS, start, outcome.reveals)
+    if every_count:
+        store(moves, CLEARS, start, outcome.clears)
+        store(moves, WAVES, start, outcome.waves)
+        store(moves, RISES, start, outcome.rises)
+        store(moves, BOARD_CLEARS, start, outcome.board_clears)
 
 
 @helper
@@ -173,11 +178,7 @@ def play_moves(moves: Table, moves_until_rise: int, strata: int, first_event: in
     prepared = prepare_strata(strata)
     for start in range(0, moves.shape[1], WORD_LANES):
         outcome = play_from_table(moves, start, moves_until_rise, prepared, first_event, None)
-        store_outcome(moves, start, outcome)
-        store(moves, CLEARS, start, outcome.clears)
-        store(moves, WAVES, start, outcome.waves)
-        store(moves, RISES, start, outcome.rises)
-        store(moves, BOARD_CLEARS, start, outcome.board_clears)
+        store_outcome(moves, start, outcome, True)
 
 
 @kernel("void(uint64[:, ::1], int64, int64, uint64[:, ::1])")

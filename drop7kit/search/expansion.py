@@ -100,7 +100,7 @@ def _merge_outcomes(
     for first in range(0, nodes.shape[1], step):
         count = min(step, nodes.shape[1] - first)
         stride = whole_lanes(count)
-        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata)
+        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata, False)
         _make_canonical(moves, used)
         for sample in range(strata_number):  # row DISC is free now: it takes the next discs
             for node in range(0, stride, WORD_LANES):

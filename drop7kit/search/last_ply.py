@@ -57,25 +57,13 @@ def search_last_ply(
     values = moves.view(np.float64)
     for first in range(start, stop, step):
         count = min(step, stop - first)
-        stride = whole_lanes(count)
-        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata)
+        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata, False)
         _tally_next_discs(moves, count, used, strata)
         table, results = moves.ctypes.data, values[VALUE].ctypes.data
         call_leaf(leaf, table, moves.shape[1], used, next_clock, parameters, results)
         if not _add_points(moves, values, used, terminal_utility):
             return used
-        _average_samples(moves, values, count, strata_number)
-        for node in range(0, stride, WORD_LANES):
-            best = spread(-np.inf, np.float64, WORD_LANES)
-            for column in range(SIZE):
-                at = column * stride + node
-                is_legal = load(moves, FATE, at, WORD_LANES) != ILLEGAL
-                value = where(is_legal, load(values, VALUE, at, WORD_LANES), -np.inf)
-                best = maximum(best, value)
-                if len(out) == SIZE:
-                    store(out, column, first + node, value)
-            if len(out) == 1:
-                store(out, 0, first + node, best)
+        store_column_means(moves, values, first, count, strata_number, out)
     return 0
 
 
@@ -117,6 +105,24 @@ def _add_points(moves: Table, values: Table, used: int, terminal_utility: float)
         faults |= view(future - future, np.uint64)  # all zero bits, unless infinite or NaN
         store(values, VALUE, at, future + cast(load(moves, POINTS, at, WORD_LANES), np.float64))
     return not which(faults != 0)
+
+
+@helper
+def store_column_means(moves: Table, values: Table, first: int, count: int, strata: int, out: Table) -> None:
+    """From the samples' worths in row VALUE to each column's value, or to the best alone."""
+    stride = whole_lanes(count)
+    _average_samples(moves, values, count, strata)
+    for node in range(0, stride, WORD_LANES):
+        best = spread(-np.inf, np.float64, WORD_LANES)
+        for column in range(SIZE):
+            at = column * stride + node
+            is_legal = load(moves, FATE, at, WORD_LANES) != ILLEGAL
+            value = where(is_legal, load(values, VALUE, at, WORD_LANES), -np.inf)
+            best = maximum(best, value)
+            if len(out) == SIZE:
+                store(out, column, first + node, value)
+        if len(out) == 1:
+            store(out, 0, first + node, best)
 
 
 @helper

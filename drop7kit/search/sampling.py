@@ -50,7 +50,7 @@ def whole_lanes(count: int) -> int:
 
 @helper
 def sample_moves(
-    moves: Table, nodes: Table, first: int, count: int, clock: int, level_salt: int, strata: Strata
+    moves: Table, nodes: Table, first: int, count: int, clock: int, level_salt: int, strata: Strata, every_count: bool
 ) -> int:
     """Play `count` nodes from `first`, in blocks of `whole_lanes(count)`. Returns the moves used."""
     stride = whole_lanes(count)
@@ -61,11 +61,12 @@ def sample_moves(
         source = Source(key, key & 0, strata, 0)
         for column in range(SIZE):
             outcome = play_lanes(board, disc, column, clock, source, None)
-            store_outcome(moves, column * stride + node, outcome)
+            store_outcome(moves, column * stride + node, outcome, every_count)
 
     used = _add_other_samples(moves, nodes, first, count, strata.number)
     for start in range(SIZE * stride, used, WORD_LANES):
-        store_outcome(moves, start, play_from_table(moves, start, clock, strata, 0, None))
+        outcome = play_from_table(moves, start, clock, strata, 0, None)
+        store_outcome(moves, start, outcome, every_count)
     return used
 
 

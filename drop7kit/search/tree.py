@@ -29,8 +29,9 @@ class Search:
 
     leaf: Leaf
     strata: int
-    terminal_utility: float
+    terminal_utility: float  # at the horizon
     policy_seed: int
+    death_delay: float = 0.0  # death costs this much more for each move that it comes sooner
     workers: int = 1
 
     def decide(
@@ -52,8 +53,12 @@ class Search:
             piece = slice(start, start + self.nodes_at_once)
             children, edges, points, _ = self.expand(nodes[:, piece], clock, depth)
             futures = self.values(children, after_move(clock), depth - 1)[0]
-            back_up(edges, points, futures, self.terminal_utility, out[:, piece])
+            back_up(edges, points, futures, self.death_value(depth), out[:, piece])
         return out
+
+    def death_value(self, depth: int) -> float:
+        """The value of dying on the first move of the `depth` that remain."""
+        return self.terminal_utility - self.death_delay * depth
 
     @property
     def nodes_at_once(self) -> int:
@@ -68,7 +73,7 @@ class Search:
         address, parameters = self.leaf.compiled()
         count, next_clock = nodes.shape[1], after_move(clock)
         level = clock, next_clock, salt(self.policy_seed, 1, clock), self.strata
-        ending = self.terminal_utility, address, parameters.ctypes.data, out
+        ending = self.death_value(1), address, parameters.ctypes.data, out
         # Smaller pieces let several threads finish together. Each is a whole number of lanes.
         leaves = _LEAVES_AT_ONCE // self.leaf.cost // min(self.workers, 4)
         step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)

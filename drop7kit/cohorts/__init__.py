@@ -1,0 +1,1 @@
+"""Playing games, in threads or on a cluster, and keeping them in a workspace."""

@@ -1,0 +1,97 @@
+"""One whole game, with its positions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from drop7kit.arguments import seed_number, whole_number
+from drop7kit.cohorts.playing import play_rows, replay_totals
+from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES, MOST_MOVES, cohort_seeds, move_cap
+from drop7kit.engine.batch import to_positions
+from drop7kit.engine.board import SIZE
+from drop7kit.engine.film import Frame, Reveals, film
+from drop7kit.engine.lockstep import Turn
+from drop7kit.engine.moves import KEY
+from drop7kit.engine.position import Position
+from drop7kit.policies.function import FunctionPolicy, PolicyFunction, as_policy
+from drop7kit.policies.policy import Policy
+
+
+@dataclass(frozen=True, repr=False)
+class Game:
+    """`positions[i]` is the position in which `columns[i]` was played."""
+
+    seed: int
+    columns: tuple[int, ...]
+    positions: tuple[Position, ...]
+    score: int
+    moves: int
+    rises: int
+    board_clears: int
+    wave_points: int
+    clears: int
+    reveals: int
+    longest_chain: int
+    occupancy: float
+    censored: bool
+    policy: Policy | PolicyFunction | None = field(compare=False)
+    reveal_keys: tuple[int, ...] = field(compare=False)
+
+    def frames(self, move: int) -> list[Frame]:
+        """A move, counted from 0, wave by wave."""
+        move = whole_number("move", move, 0, self.moves - 1)
+        return film(self.positions[move], self.columns[move], Reveals(self.reveal_keys[move]))
+
+    def __repr__(self) -> str:
+        ending = ", censored" if self.censored else ""
+        return f"<Game {self.seed:#010x}: {self.score:,} points in {self.moves:,} moves{ending}>"
+
+
+def play(
+    policy: Policy | PolicyFunction, seed: int, max_moves: int = DEFAULT_MAX_MOVES, unseal: bool = False
+) -> Game:
+    """Play one seeded game."""
+    player, seeds = as_policy(policy), cohort_seeds(seed_number("seed", seed), 1, unseal)
+    [[row]] = play_rows(player, seeds, move_cap(max_moves))
+    given = player.function if isinstance(player, FunctionPolicy) else player
+    return _game(seeds[0], row["columns"], given)
+
+
+def replay(seed: int, columns: str | Iterable[int]) -> Game:
+    """The game that these columns make, as digits or as numbers. It is censored if still alive."""
+    if isinstance(columns, str):
+        digits = "".join(columns.replace(",", " ").split()).removeprefix("c")
+    elif isinstance(columns, Iterable):
+        digits = "".join(str(whole_number("A column", each, 0, SIZE - 1)) for each in columns)
+    else:
+        raise TypeError(f"columns must be text such as '3204', or a list, not {columns!r}")
+    if stray := digits.lstrip("0123456"):
+        raise ValueError(f"columns must be digits from 0 to 6, but there is a {stray[0]!r}")
+    whole_number("The number of columns", len(digits), 1, MOST_MOVES)
+    return _game(seed_number("seed", seed), digits, None)
+
+
+def _game(seed: int, digits: str, policy: Policy | PolicyFunction | None) -> Game:
+    turns: list[Turn] = []
+    totals = replay_totals([seed], [digits], lambda t: turns.append(t._replace(table=t.table.copy())))
+    table = np.hstack([turn.table for turn in turns])
+    positions = to_positions(table, [turn.clock for turn in turns])
+    last = len(turns) - 1
+    if not totals.pop("legal")[0]:
+        raise ValueError(
+            f"Column {digits[last]} is full at move {last} of seed {seed:#010x}: {positions[last]}"
+        )
+    if len(turns) < len(digits):
+        raise ValueError(
+            f"Seed {seed:#010x} ends after {len(turns)} of these {len(digits)} columns. "
+            "Do they belong to another seed?"
+        )
+    return Game(
+        seed,
+        tuple(map(int, digits)),
+        tuple(positions),
+        **{name: values.item() for name, values in totals.items()},
+        policy=policy,
+        reveal_keys=tuple(table[KEY].tolist()),
+    )

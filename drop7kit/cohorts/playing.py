@@ -1,0 +1,95 @@
+"""Playing seeds with a policy and replaying columns. Both give rows: a dict for each game."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drop7kit.engine.batch import to_positions
+from drop7kit.engine.lockstep import GAME, SEED, Finished, Turn, play_in_lockstep
+from drop7kit.engine.moves import FATE, ILLEGAL
+from drop7kit.engine.position import Position
+from drop7kit.policies.function import ChoiceError
+from drop7kit.policies.policy import Policy
+
+Row = dict[str, Any]
+
+# What replaying a game's columns gives back, and a row's fields in order.
+COUNTS = ("score", "moves", "rises", "board_clears", "wave_points", "clears", "reveals", "longest_chain")
+FIELDS = ("seed", "max_moves", *COUNTS, "occupancy", "censored", "columns")
+
+_ZERO = ord("0")
+_REPLAYS_AT_ONCE = 1024
+
+
+class PolicyError(ValueError):
+    """A policy raised, or chose an illegal column."""
+
+
+def play_rows(
+    policy: Policy, seeds: Sequence[int], max_moves: int, start: Position | None = None
+) -> Iterator[list[Row]]:
+    """Play the seeds together, and yield games as they end."""
+    played = np.empty((64, len(seeds)), np.uint8)
+    counts = np.zeros((len(policy.counters), len(seeds)), np.int64)
+
+    def choose(turn: Turn) -> NDArray[np.intp]:
+        nonlocal played
+        try:
+            choices = policy.choose(turn.table, turn.clock)
+        except ChoiceError as error:
+            [position] = to_positions(turn.table[:, [error.index]], turn.clock)
+            raise PolicyError(
+                f"The policy {policy.label} failed on seed {turn.table[SEED, error.index]:#010x}, "
+                f"move {turn.move}: {error}. The position: {position}"
+            ) from error.__cause__
+        if turn.move == len(played):
+            played = np.vstack([played, played])
+        games = turn.table[GAME].view(np.int64)
+        played[turn.move, games] = choices.columns + _ZERO
+        if choices.counts is not None:
+            counts[:, games] += choices.counts
+        return choices.columns
+
+    for finished in play_in_lockstep(seeds, max_moves, choose, start):
+        games = finished.games
+        fields = {
+            "seed": finished.table[SEED].tolist(),
+            "max_moves": [max_moves] * len(games),
+            **{name: values.tolist() for name, values in finished.totals().items()},
+            "columns": [each.tobytes().decode() for each in played[: finished.moves, games].T],
+            **dict(zip(policy.counters, counts[:, games].tolist(), strict=True)),
+        }
+        yield [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+
+
+def replay_totals(
+    seeds: Sequence[int], columns: Sequence[str], watch: Callable[[Turn], None] | None = None
+) -> dict[str, NDArray[Any]]:
+    """Each game's totals, from at least one digit of 0 to 6 each. There must be a game.
+
+    A game stops early if it ends, or if it meets a full column; `legal` is then false.
+    """
+    lengths = np.array([len(each) for each in columns])
+    digits = np.frombuffer("".join(columns).encode(), np.uint8) - _ZERO
+    starts, all_seeds = lengths.cumsum() - lengths, np.array(seeds, np.uint64)
+    totals: dict[str, NDArray[Any]] = {}
+    # Games of like length go together, so that the lanes stay full.
+    for block in np.array_split(lengths.argsort(), -(-len(lengths) // _REPLAYS_AT_ONCE)):
+
+        def choose(turn: Turn, starts: NDArray[Any] = starts[block]) -> NDArray[Any]:
+            if watch:
+                watch(turn)
+            return digits[starts[turn.table[GAME].view(np.int64)] + turn.move]
+
+        for finished in play_in_lockstep(all_seeds[block], lengths[block], choose):
+            for name, values in _with_legality(finished).items():
+                if name not in totals:
+                    totals[name] = np.empty(len(lengths), values.dtype)
+                totals[name][block[finished.games]] = values
+    return totals
+
+
+def _with_legality(finished: Finished) -> dict[str, NDArray[Any]]:
+    return finished.totals() | {"legal": finished.table[FATE] != ILLEGAL}

@@ -1,0 +1,1 @@
+"""Who picks a column: the baselines, expectimax, the two vetoes and users' functions."""

@@ -1,0 +1,26 @@
+"""Rebuilding a policy from the settings that the store keeps."""
+
+from typing import Any
+
+from drop7kit.leaves.fair import FairLeaf
+from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
+from drop7kit.policies.expectimax import Expectimax
+from drop7kit.policies.rollout_veto import RolloutVeto
+from drop7kit.policies.terminal_veto import TerminalVeto
+
+_KINDS = {
+    kind.__name__: kind
+    for kind in (FairLeaf, FirstLegal, LowestColumn, RandomColumn, Expectimax, RolloutVeto, TerminalVeto)
+}
+
+
+def rebuild(settings: dict[str, Any]) -> Any:
+    """The policy or leaf with these settings, or None if it needs a user's code or files."""
+    if settings.get("kind") not in _KINDS or "name" in settings:
+        return None
+    arguments = {name: value for name, value in settings.items() if name != "kind"}
+    if "leaf" in arguments:
+        arguments["leaf"] = rebuild(arguments["leaf"])
+        if arguments["leaf"] is None:
+            return None
+    return _KINDS[settings["kind"]](**arguments)

@@ -1,0 +1,119 @@
+"""Imagined futures, which both vetoes play their candidate columns through.
+
+A *tape* deals the reveals and next discs of each scenario. It is seeded by the position alone, and
+every candidate meets the same tape.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from drop7kit.engine.batch import POSITION_ROWS
+from drop7kit.engine.board import unpack
+from drop7kit.engine.compiler import kernel
+from drop7kit.engine.draws import draw_disc, load_bits, mixed, prepare_strata
+from drop7kit.engine.lanes import WORD_LANES, spread, which
+from drop7kit.engine.memory import Table, load, store
+from drop7kit.engine.moves import (
+    ALIVE,
+    COLUMN,
+    DISC,
+    FATE,
+    KEY,
+    MOVE_ROWS,
+    SAMPLE,
+    after_move,
+    play_from_table,
+    store_outcome,
+)
+from drop7kit.threads import stop_if_asked
+
+_LINE, _POINTS, _CLEARS, _MOVES = range(MOVE_ROWS, MOVE_ROWS + 4)
+_EVENTS_PER_STEP = 64
+_WORD = 2**64
+
+# (positions, their rise clock, the moves left of the horizon) -> a column for each
+Continuation = Callable[[Table, int, int], ArrayLike]
+
+
+class Tape(NamedTuple):
+    seed_domain: int
+    reveal_domain: int
+    disc_domain: int
+    scenarios: int
+    horizon: int
+
+
+class Rollouts(NamedTuple):
+    """Each array is [candidate, scenario]."""
+
+    points: NDArray[np.int64]
+    clears: NDArray[np.int64]
+    moves: NDArray[np.int64]
+    survived: NDArray[np.bool_]
+    last_positions: Table  # a column for each, in the same order
+    last_clock: int  # of the survivors
+
+
+def public_hash(root: Table, clock: int) -> int:
+    """64-bit FNV-1a of a canonical position, scrambled."""
+    state = 0xCBF29CE484222325
+    for number in [*(unpack(root).ravel() + 1).tolist(), int(root[DISC, 0]), clock + 1]:
+        state = (state ^ number) * 0x100000001B3 % _WORD
+    state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 % _WORD
+    state = (state ^ state >> 27) * 0x94D049BB133111EB % _WORD
+    return state ^ state >> 31
+
+
+def tape_seed(root: Table, clock: int, domain: int) -> int:
+    state = public_hash(root, clock)
+    return int(mixed([state ^ state >> 32 ^ domain])[0])
+
+
+def roll_out(
+    root: Table, clock: int, candidates: list[int], tape: Tape, continuation: Continuation
+) -> Rollouts:
+    """Play each candidate column of a canonical root, then the continuation, in every scenario.
+
+    All the lines advance together. They stay in the root's frame, since reveals are dealt in
+    reading order.
+    """
+    seed, shape = tape_seed(root, clock, tape.seed_domain), (len(candidates), tape.scenarios)
+    lines = np.zeros((_MOVES + 1, shape[0] * shape[1]), np.uint64)
+    lines[:POSITION_ROWS], lines[KEY] = root[:POSITION_ROWS], seed ^ tape.reveal_domain
+    lines[_LINE] = np.arange(lines.shape[1])
+    lines[SAMPLE], lines[COLUMN] = lines[_LINE] % tape.scenarios, np.repeat(candidates, shape[1])
+    results = lines.copy()
+    for step in range(tape.horizon):
+        stop_if_asked()
+        if step:
+            lines[COLUMN] = continuation(lines, clock, tape.horizon - step)
+        any_ended = _play_step(lines, clock, step, seed ^ tape.disc_domain, tape.scenarios)
+        clock = after_move(clock)
+        if any_ended:
+            results[:, lines[_LINE]] = lines
+            lines = lines.compress(lines[FATE] == ALIVE, axis=1)
+            if not lines.size:
+                break
+    results[:, lines[_LINE]] = lines
+    points, clears, moves = results[_POINTS:].astype(np.int64).reshape(-1, *shape)
+    survived = (results[FATE] == ALIVE).reshape(shape)
+    return Rollouts(points, clears, moves, survived, results[:POSITION_ROWS], clock)
+
+
+@kernel("boolean(uint64[:, ::1], int64, int64, int64, int64)")
+def _play_step(lines: Table, clock: int, step: int, disc_key: int, scenarios: int) -> bool:
+    """One tape move on every line. Returns whether any line may have ended."""
+    strata, any_ended = prepare_strata(scenarios), 0
+    key, event = spread(disc_key, np.uint32, WORD_LANES), spread(step, np.uint32, WORD_LANES)
+    for at in range(0, lines.shape[1], WORD_LANES):
+        outcome = play_from_table(lines, at, clock, strata, step * _EVENTS_PER_STEP, None)
+        store_outcome(lines, at, outcome, False)
+        store(lines, _POINTS, at, load(lines, _POINTS, at, WORD_LANES) + outcome.points)
+        store(lines, _CLEARS, at, load(lines, _CLEARS, at, WORD_LANES) + outcome.clears)
+        store(lines, _MOVES, at, load(lines, _MOVES, at, WORD_LANES) + 1)
+        store(lines, DISC, at, draw_disc(key, event, load_bits(lines, SAMPLE, at), strata))
+        any_ended |= which(outcome.fate != ALIVE)
+    return any_ended != 0
