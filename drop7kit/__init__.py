@@ -1,0 +1,104 @@
+"""A Jupyter workbench for Drop7 strategy research. `docs/interface.md` describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from drop7kit import probes, values
+from drop7kit.analysis.bootstrap import mean_estimate
+from drop7kit.analysis.comparison import Comparison, compare, games_needed
+from drop7kit.analysis.estimates import Estimate, estimates, normal_estimate, share_estimate
+from drop7kit.analysis.luck import luck_adjusted
+from drop7kit.analysis.playouts import play_out
+from drop7kit.analysis.summary import flow_rates, score_decomposition, summary
+from drop7kit.analysis.sweeps import sweep
+from drop7kit.analysis.tree import search_tree
+from drop7kit.cohorts.cluster import ClusterError
+from drop7kit.cohorts.cohort import run_cohort
+from drop7kit.cohorts.file_format import StoreError
+from drop7kit.cohorts.game import Game, play, replay
+from drop7kit.cohorts.listing import list_games, load_games
+from drop7kit.cohorts.playing import PolicyError
+from drop7kit.cohorts.seeds import COHORT_A, COHORT_B
+from drop7kit.engine.fixtures import FIXTURES
+from drop7kit.engine.position import Position
+from drop7kit.engine.position_files import read_positions
+from drop7kit.leaves.fair import FairLeaf
+from drop7kit.leaves.learned import LearnedLeaf
+from drop7kit.leaves.weights import RISE_AWARE_WEIGHTS
+from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
+from drop7kit.policies.expectimax import Expectimax
+from drop7kit.policies.policy import Decision
+from drop7kit.policies.rollout_veto import RolloutVeto
+from drop7kit.policies.terminal_veto import TerminalVeto
+from drop7kit.training.run import train
+from drop7kit.workbench.parameters import SHARED, read_parameters
+
+if TYPE_CHECKING:
+    from drop7kit.display.probe_panel import ProbePanel
+    from drop7kit.display.stepper.stepper import Stepper
+
+# Imported on first use, since matplotlib and ipywidgets would double the time to import.
+_WIDGETS = {
+    "ProbePanel": "drop7kit.display.probe_panel",
+    "Stepper": "drop7kit.display.stepper.stepper",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _WIDGETS:
+        return getattr(import_module(_WIDGETS[name]), name)
+    raise AttributeError(f"module 'drop7kit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+__all__ = [
+    "COHORT_A",
+    "COHORT_B",
+    "FIXTURES",
+    "RISE_AWARE_WEIGHTS",
+    "SHARED",
+    "ClusterError",
+    "Comparison",
+    "Decision",
+    "Estimate",
+    "Expectimax",
+    "FairLeaf",
+    "FirstLegal",
+    "Game",
+    "LearnedLeaf",
+    "LowestColumn",
+    "PolicyError",
+    "Position",
+    "ProbePanel",
+    "RandomColumn",
+    "RolloutVeto",
+    "Stepper",
+    "StoreError",
+    "TerminalVeto",
+    "compare",
+    "estimates",
+    "flow_rates",
+    "games_needed",
+    "list_games",
+    "load_games",
+    "luck_adjusted",
+    "mean_estimate",
+    "normal_estimate",
+    "play",
+    "play_out",
+    "probes",
+    "read_parameters",
+    "read_positions",
+    "replay",
+    "run_cohort",
+    "score_decomposition",
+    "search_tree",
+    "share_estimate",
+    "summary",
+    "sweep",
+    "train",
+    "values",
+]

@@ -5,8 +5,9 @@ other threads look at a flag that the main thread raises.
 """
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from drop7kit.arguments import whole_number
 
 MOST_WORKERS = 1024
 Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 # A thread obeys the flag of its own pool and those of the pools that started it.
 _stop_flags: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_flags", default=())
@@ -34,6 +36,16 @@ def stop_if_asked() -> None:
             raise CancelledError
 
 
+@contextmanager
+def stopping_on(*flags: threading.Event) -> Iterator[None]:
+    """Within this block, `stop_if_asked` obeys these flags."""
+    token = _stop_flags.set(flags)
+    try:
+        yield
+    finally:
+        _stop_flags.reset(token)
+
+
 def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], workers: int) -> None:
     """Do every task. The first error or interrupt stops the rest and is raised."""
     if workers == 1:
@@ -46,15 +58,13 @@ def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], worker
     flags = (*_stop_flags.get(), stop)
     remaining, next_task = iter(tasks), threading.Lock()
 
+    def take_task() -> Task | None:
+        with next_task:
+            return next(remaining, None)
+
     def work_until_done() -> None:
-        _stop_flags.set(flags)
-        while True:
-            stop_if_asked()
-            with next_task:
-                task = next(remaining, None)
-            if task is None:
-                return
-            work(task)
+        with stopping_on(*flags):
+            run_in_threads(work, iter(take_task, None), 1)
 
     with ThreadPoolExecutor(workers, thread_name_prefix="drop7kit") as pool:
         try:
@@ -62,3 +72,16 @@ def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], worker
                 thread.result()
         finally:
             stop.set()
+
+
+def map_in_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], workers: int | None
+) -> list[Result]:
+    """The result of each task, in order."""
+    results: dict[int, Result] = {}
+
+    def keep(index: int) -> None:
+        results[index] = work(tasks[index])
+
+    run_in_threads(keep, range(len(tasks)), min(worker_count(workers), len(tasks) or 1))
+    return [results[index] for index in range(len(tasks))]

@@ -69,7 +69,9 @@ def _describe_function(function: FunctionType, seen: set[int]) -> object:
     try:
         source: object = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
     except (OSError, SyntaxError):  # typed at a prompt, or a lambda within a longer statement
-        source = [(part.co_code, part.co_names, _describe(part.co_consts, seen)) for part in _parts(code)]
+        source = [
+            (part.co_code, part.co_names, _describe(part.co_consts, seen)) for part in _parts(code)
+        ]
     names = sorted({name for part in _parts(code) for name in part.co_names})
     read = [function.__globals__[name] for name in names if name in function.__globals__]
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from drop7kit.arguments import seed_number, whole_number
-from drop7kit.cohorts.playing import play_rows, replay_totals
+from drop7kit.cohorts.playing import USUAL_OPENING, Opening, play_rows, replay_totals
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES, MOST_MOVES, cohort_seeds, move_cap
 from drop7kit.engine.batch import to_positions
 from drop7kit.engine.board import SIZE
@@ -49,13 +49,21 @@ class Game:
 
 
 def play(
-    policy: Policy | PolicyFunction, seed: int, max_moves: int = DEFAULT_MAX_MOVES, unseal: bool = False
+    policy: Policy | PolicyFunction,
+    seed: int,
+    max_moves: int = DEFAULT_MAX_MOVES,
+    unseal: bool = False,
 ) -> Game:
     """Play one seeded game."""
-    player, seeds = as_policy(policy), cohort_seeds(seed_number("seed", seed), 1, unseal)
-    [[row]] = play_rows(player, seeds, move_cap(max_moves))
-    given = player.function if isinstance(player, FunctionPolicy) else player
-    return _game(seeds[0], row["columns"], given)
+    [seed] = cohort_seeds(seed_number("seed", seed), 1, unseal)
+    return play_on(as_policy(policy), seed, move_cap(max_moves), USUAL_OPENING)
+
+
+def play_on(policy: Policy, seed: int, max_moves: int, opening: Opening) -> Game:
+    """Let a policy finish a game whose opening is given."""
+    [[row]] = play_rows(policy, [seed], max_moves, opening)
+    given = policy.function if isinstance(policy, FunctionPolicy) else policy
+    return _game(seed, row["columns"], given, opening.position)
 
 
 def replay(seed: int, columns: str | Iterable[int]) -> Game:
@@ -72,9 +80,16 @@ def replay(seed: int, columns: str | Iterable[int]) -> Game:
     return _game(seed_number("seed", seed), digits, None)
 
 
-def _game(seed: int, digits: str, policy: Policy | PolicyFunction | None) -> Game:
+def _game(
+    seed: int, digits: str, policy: Policy | PolicyFunction | None, start: Position | None = None
+) -> Game:
     turns: list[Turn] = []
-    totals = replay_totals([seed], [digits], lambda t: turns.append(t._replace(table=t.table.copy())))
+    totals = replay_totals(
+        [seed],
+        [digits],
+        lambda turn, _: turns.append(turn._replace(table=turn.table.copy())),
+        start,
+    )
     table = np.hstack([turn.table for turn in turns])
     positions = to_positions(table, [turn.clock for turn in turns])
     last = len(turns) - 1

@@ -1,22 +1,30 @@
 """Playing seeds with a policy and replaying columns. Both give rows: a dict for each game."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.batch import to_positions
 from drop7kit.engine.lockstep import GAME, SEED, Finished, Turn, play_in_lockstep
-from drop7kit.engine.moves import FATE, ILLEGAL
+from drop7kit.engine.moves import COLUMN, FATE, ILLEGAL
 from drop7kit.engine.position import Position
-from drop7kit.policies.function import ChoiceError
-from drop7kit.policies.policy import Policy
+from drop7kit.policies.policy import ChoiceError, Choices, Policy
 
 Row = dict[str, Any]
 
 # What replaying a game's columns gives back, and a row's fields in order.
-COUNTS = ("score", "moves", "rises", "board_clears", "wave_points", "clears", "reveals", "longest_chain")
+COUNTS = (
+    "score",
+    "moves",
+    "rises",
+    "board_clears",
+    "wave_points",
+    "clears",
+    "reveals",
+    "longest_chain",
+)
 FIELDS = ("seed", "max_moves", *COUNTS, "occupancy", "censored", "columns")
 
 _ZERO = ord("0")
@@ -27,8 +35,18 @@ class PolicyError(ValueError):
     """A policy raised, or chose an illegal column."""
 
 
+class Opening(NamedTuple):
+    """Where games begin, and any columns that are played before the policy is asked."""
+
+    position: Position | None = None
+    columns: tuple[int, ...] = ()
+
+
+USUAL_OPENING = Opening()
+
+
 def play_rows(
-    policy: Policy, seeds: Sequence[int], max_moves: int, start: Position | None = None
+    policy: Policy, seeds: Sequence[int], max_moves: int, opening: Opening = USUAL_OPENING
 ) -> Iterator[list[Row]]:
     """Play the seeds together, and yield games as they end."""
     played = np.empty((64, len(seeds)), np.uint8)
@@ -36,14 +54,10 @@ def play_rows(
 
     def choose(turn: Turn) -> NDArray[np.intp]:
         nonlocal played
-        try:
-            choices = policy.choose(turn.table, turn.clock)
-        except ChoiceError as error:
-            [position] = to_positions(turn.table[:, [error.index]], turn.clock)
-            raise PolicyError(
-                f"The policy {policy.label} failed on seed {turn.table[SEED, error.index]:#010x}, "
-                f"move {turn.move}: {error}. The position: {position}"
-            ) from error.__cause__
+        if turn.move < len(opening.columns):
+            choices = Choices(np.full(turn.table.shape[1], opening.columns[turn.move]))
+        else:
+            choices = _ask(policy, turn)
         if turn.move == len(played):
             played = np.vstack([played, played])
         games = turn.table[GAME].view(np.int64)
@@ -52,7 +66,7 @@ def play_rows(
             counts[:, games] += choices.counts
         return choices.columns
 
-    for finished in play_in_lockstep(seeds, max_moves, choose, start):
+    for finished in play_in_lockstep(seeds, max_moves, choose, opening.position):
         games = finished.games
         fields = {
             "seed": finished.table[SEED].tolist(),
@@ -61,15 +75,32 @@ def play_rows(
             "columns": [each.tobytes().decode() for each in played[: finished.moves, games].T],
             **dict(zip(policy.counters, counts[:, games].tolist(), strict=True)),
         }
-        yield [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+        yield [
+            dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)
+        ]
+
+
+def _ask(policy: Policy, turn: Turn) -> Choices:
+    try:
+        return policy.choose(turn.table, turn.clock)
+    except ChoiceError as error:
+        [position] = to_positions(turn.table[:, [error.index]], turn.clock)
+        raise PolicyError(
+            f"The policy {policy.label} failed on seed {turn.table[SEED, error.index]:#010x}, "
+            f"move {turn.move}, in the position {position}: {error}"
+        ) from error.__cause__
 
 
 def replay_totals(
-    seeds: Sequence[int], columns: Sequence[str], watch: Callable[[Turn], None] | None = None
+    seeds: Sequence[int],
+    columns: Sequence[str],
+    watch: Callable[[Turn, NDArray[Any]], None] | None = None,
+    start: Position | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Each game's totals, from at least one digit of 0 to 6 each. There must be a game.
 
-    A game stops early if it ends, or if it meets a full column; `legal` is then false.
+    A game stops early if it ends, or if it meets a full column; `legal` is then false. `watch` sees
+    each turn, with its columns filled in, and the indexes of the games that are in it.
     """
     lengths = np.array([len(each) for each in columns])
     digits = np.frombuffer("".join(columns).encode(), np.uint8) - _ZERO
@@ -78,12 +109,14 @@ def replay_totals(
     # Games of like length go together, so that the lanes stay full.
     for block in np.array_split(lengths.argsort(), -(-len(lengths) // _REPLAYS_AT_ONCE)):
 
-        def choose(turn: Turn, starts: NDArray[Any] = starts[block]) -> NDArray[Any]:
+        def choose(turn: Turn, block: NDArray[Any] = block) -> NDArray[Any]:
+            games = block[turn.table[GAME].view(np.int64)]
+            turn.table[COLUMN] = digits[starts[games] + turn.move]
             if watch:
-                watch(turn)
-            return digits[starts[turn.table[GAME].view(np.int64)] + turn.move]
+                watch(turn, games)
+            return turn.table[COLUMN]
 
-        for finished in play_in_lockstep(all_seeds[block], lengths[block], choose):
+        for finished in play_in_lockstep(all_seeds[block], lengths[block], choose, start):
             for name, values in _with_legality(finished).items():
                 if name not in totals:
                     totals[name] = np.empty(len(lengths), values.dtype)
@@ -93,3 +126,10 @@ def replay_totals(
 
 def _with_legality(finished: Finished) -> dict[str, NDArray[Any]]:
     return finished.totals() | {"legal": finished.table[FATE] != ILLEGAL}
+
+
+def in_batches(seeds: Sequence[int], at_once: int, workers: int) -> list[Sequence[int]]:
+    """Equal batches of at most `at_once` seeds, and as many for one worker as for another."""
+    rounds = -(-len(seeds) // (at_once * workers))
+    size = -(-len(seeds) // (rounds * workers))
+    return [seeds[first : first + size] for first in range(0, len(seeds), size)]

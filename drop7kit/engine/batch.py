@@ -49,6 +49,9 @@ class Batch:
                 piece = indexes[start : start + at_most]
                 yield clock, piece, self.table.take(piece, axis=1)
 
+    def take(self, indexes: ArrayLike) -> Self:
+        return type(self)(self.table.take(indexes, axis=1), self.clocks.take(indexes))  # type: ignore[arg-type]
+
     def positions(self) -> list[Position]:
         return to_positions(self.table, self.clocks)
 

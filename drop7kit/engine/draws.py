@@ -96,9 +96,13 @@ def mixed(keys: ArrayLike) -> NDArray[np.uint64]:
     return table[0]
 
 
-def sampled_discs(keys: ArrayLike, samples: ArrayLike, strata: int, event: int) -> NDArray[np.uint64]:
+def sampled_discs(
+    keys: ArrayLike, samples: ArrayLike, strata: int, event: int
+) -> NDArray[np.uint64]:
     """`draw_disc` for arrays of keys and samples, which broadcast against each other."""
-    table = np.array(np.broadcast_arrays(np.asarray(keys, np.uint64), samples), np.uint64, order="C")
+    table = np.array(
+        np.broadcast_arrays(np.asarray(keys, np.uint64), samples), np.uint64, order="C"
+    )
     _draw_discs(table.reshape(2, -1), strata, event)
     return table[0]
 

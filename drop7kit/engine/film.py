@@ -38,7 +38,9 @@ class Frame:
         return self.svg()
 
     def svg(self) -> str:
-        return board_svg(self.board, landing=self.landing, popping=self.popping, changed=self.changed)
+        return board_svg(
+            self.board, landing=self.landing, popping=self.popping, changed=self.changed
+        )
 
 
 def film(position: Position, column: int, reveals: Reveals) -> list[Frame]:
@@ -77,7 +79,9 @@ def _cells(marked: NDArray[np.generic]) -> tuple[Cell, ...]:
     return tuple((row, column) for row, column in np.argwhere(marked).tolist())
 
 
-def _hits(before: NDArray[np.uint8], after: NDArray[np.uint8], popped: NDArray[np.uint8]) -> list[Frame]:
+def _hits(
+    before: NDArray[np.uint8], after: NDArray[np.uint8], popped: NDArray[np.uint8]
+) -> list[Frame]:
     changed = before != after
     revealed = tuple(after[changed & (after < SOLID)].tolist())
     cracks = int(changed.sum()) - len(revealed)

@@ -132,7 +132,14 @@ for _name, _instructions in {
 }.items():
     _define(getattr(operator, f"__{_name}__"), _instruction(*_instructions))
     _define(getattr(operator, f"__i{_name}__"), _instruction(*_instructions))
-for _name, _symbol in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+for _name, _symbol in {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+}.items():
     _define(getattr(operator, _name), _comparison(_symbol), compares=True)
 
 
@@ -258,6 +265,24 @@ def union(_: Any, lanes: Any) -> Any:
     """The bits that are set in any 64-bit lane, as one number."""
     return types.int64(lanes), lambda _, builder, __, values: call_llvm(
         builder, f"llvm.vector.reduce.or.{lanes.suffix}", ir.IntType(64), values[0]
+    )
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of lanes of whole numbers."""
+    return lanes.element(lanes), lambda _, builder, __, values: call_llvm(
+        builder, f"llvm.vector.reduce.add.{lanes.suffix}", lanes.vector.element, values[0]
+    )
+
+
+@intrinsic
+def add_pairs(_: Any, lanes: Any) -> Any:
+    """Half as many lanes of whole numbers: lane 0 + lane 1, lane 2 + lane 3, ..."""
+    return LanesType(lanes.element, lanes.count // 2)(
+        lanes
+    ), lambda _, builder, __, values: builder.add(
+        *(_shuffle(builder, *values * 2, list(range(odd, lanes.count, 2))) for odd in (0, 1))
     )
 
 

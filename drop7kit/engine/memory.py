@@ -11,21 +11,23 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from drop7kit.engine.lanes import LanesType, call_llvm, convert
 
 Table: TypeAlias = NDArray[Any]
 Scratch: TypeAlias = Any
 
+_ALIGNMENT = 512
 _ANY_ALIGNMENT = ir.IntType(32)(1)
 
 
-def aligned_table(rows: int, columns: int) -> Table:
-    """A table of zero words that starts on a cache line, where vectors load fastest."""
-    words = np.zeros(rows * columns + 8, np.uint64)
-    start = -words.ctypes.data % 64 // 8
-    return words[start : start + rows * columns].reshape(rows, columns)
+def aligned_table(rows: int, columns: int, element: DTypeLike = np.uint64) -> Table:
+    """A table of zeros that starts where the widest of our vectors may be loaded."""
+    size = rows * columns * np.dtype(element).itemsize
+    room = np.zeros(size + _ALIGNMENT, np.uint8)
+    start = -room.ctypes.data % _ALIGNMENT
+    return room[start : start + size].view(element).reshape(rows, columns)
 
 
 def _locate(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> Any:
@@ -100,13 +102,39 @@ def scratch(_: Any, element: Any, count: Any, length: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
+def vectors_at(_: Any, memory: Any, element: Any, count: Any) -> Any:
+    """Scratch or an aligned table's address, indexed as vectors of `count` lanes. Unchecked."""
+    lanes = LanesType(element.instance_type, count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        reinterpret = builder.inttoptr if isinstance(memory, types.Integer) else builder.bitcast
+        return reinterpret(values[0], lanes.vector.as_pointer())
+
+    return types.CPointer(lanes)(memory, element, count), emit
+
+
+@intrinsic
+def one_lane(_: Any, vectors: Any, index: Any, lane: Any) -> Any:
+    """One lane of the scratch vector `vectors[index]`, as a plain number."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_lane_address(builder, vectors.dtype, *values[:3]))
+
+    return vectors.dtype.element(vectors, types.intp, types.intp), emit
+
+
+def _lane_address(builder: Any, lanes: LanesType, vectors: Any, index: Any, lane: Any) -> Any:
+    first = builder.bitcast(builder.gep(vectors, [index]), lanes.vector.element.as_pointer())
+    return builder.gep(first, [lane])
+
+
+@intrinsic(prefer_literal=True)
 def some_lanes(_: Any, vectors: Any, index: Any, start: Any, count: Any) -> Any:
     """`count` lanes of the scratch vector `vectors[index]`, from lane `start`."""
     lanes = LanesType(vectors.dtype.element, count.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = builder.gep(values[0], [values[1]])
-        first = builder.gep(builder.bitcast(vector, lanes.vector.element.as_pointer()), [values[2]])
+        first = _lane_address(builder, lanes, *values[:3])
         return builder.load(builder.bitcast(first, lanes.vector.as_pointer()), align=1)
 
     return lanes(vectors, types.intp, types.intp, count), emit

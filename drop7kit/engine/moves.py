@@ -130,9 +130,7 @@ def store_outcome(moves: Table, start: int, outcome: Outcome, every_count: bool)
 
 
 @helper
-def _run_waves(
-    board: Board, totals: _Totals, source: Source, film: Table
-) -> tuple[Board, _Totals]:
+def _run_waves(board: Board, totals: _Totals, source: Source, film: Table) -> tuple[Board, _Totals]:
     """Run waves until no lane has anything to pop. A wave leaves a settled lane as it is."""
     points, waves, clears, reveals = totals
     while True:

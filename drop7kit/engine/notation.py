@@ -48,7 +48,9 @@ def _read_cells(board: str, text: str) -> bytes:
                     f"Row {number} from the top, {_quote(row)}, has {len(row)} cells, not {SIZE}."
                 )
     if len(cells) != _CELLS:
-        hint = " Were its leading zeros lost?" if 0 < len(cells) < _CELLS and cells[0] != "0" else ""
+        hint = (
+            " Were its leading zeros lost?" if 0 < len(cells) < _CELLS and cells[0] != "0" else ""
+        )
         raise ValueError(f"A board has {_CELLS} cells, but {_quote(text)} has {len(cells)}.{hint}")
     return bytes(map(int, cells))
 

@@ -27,7 +27,9 @@ def column_centre(column: int) -> int:
     return MARGIN + column * CELL + CELL // 2
 
 
-def svg_text(x: float, y: float, words: object, size: int = 12, fill: str = FAINT, **more: str) -> str:
+def svg_text(
+    x: float, y: float, words: object, size: int = 12, fill: str = FAINT, **more: str
+) -> str:
     """Centred text. `words` must be ours, or already escaped."""
     options = {"text_anchor": "middle"} | more
     extra = " ".join(f'{name.replace("_", "-")}="{value}"' for name, value in options.items())
@@ -92,7 +94,9 @@ def _disc(x: int, y: int, code: int) -> str:
         return f'{circle}"#8791a1"/><circle cx="{x}" cy="{y}" r="10" fill="#6b7585"/>'
     if code == CRACKED:
         crack = f"M{x - 3} {y - 15}l6 9l-7 6l8 6l-4 9M{x - 4} {y}l-11 2M{x + 3} {y - 6}l11 -1"
-        return f'{circle}"#bcc4d0"/><path d="{crack}" fill="none" stroke="#2a3342" stroke-width="2"/>'
+        return (
+            f'{circle}"#bcc4d0"/><path d="{crack}" fill="none" stroke="#2a3342" stroke-width="2"/>'
+        )
     if code:
         number = svg_text(x, y + 6, code, 18, "#fff", font_weight="bold")
         return f'{circle}"{_DISC_COLOURS[code - 1]}"/>{number}'

@@ -74,7 +74,9 @@ class Position:
         return SIZE * SIZE - self.cells.count(0)
 
     def mirrored(self) -> Self:
-        return self.from_engine(self.board[:, ::-1].tobytes(), self.next_disc, self.moves_until_rise)
+        return self.from_engine(
+            self.board[:, ::-1].tobytes(), self.next_disc, self.moves_until_rise
+        )
 
     def grid(self) -> str:
         """Seven lines of cells and one for the disc and the clock. `parse` reads it back."""

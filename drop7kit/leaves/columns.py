@@ -10,8 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drop7kit.engine.board import SIZE, load_board, numbered
 from drop7kit.engine.compiler import helper
-from drop7kit.engine.lanes import BYTE_LANES, Lanes, unroll_loops_above, unzip, view
+from drop7kit.engine.lanes import (
+    BYTE_LANES,
+    WORD_LANES,
+    Lanes,
+    count_bits,
+    spread,
+    union,
+    unroll_loops_above,
+    unzip,
+    view,
+)
 from drop7kit.engine.memory import Scratch, Table, load, scratch
 
 _WORDS = BYTE_LANES // 8
@@ -44,3 +55,21 @@ def transpose(table: Table, row: int, start: int, columns: Scratch) -> None:
 @helper
 def has_row(column: Lanes, row: int) -> Lanes:
     return (column & (1 << row)) != 0
+
+
+@helper
+def load_columns(table: Table, start: int, columns: Columns) -> None:
+    for plane in range(4):
+        transpose(table, plane, start, columns[plane])
+    for c in range(SIZE):
+        discs = columns.ones[c] | columns.twos[c] | columns.fours[c] | columns.eights[c]
+        columns.heights[c] = count_bits(discs)
+
+
+@helper
+def numbered_in_any(table: Table, start: int) -> int:
+    """The plane of cells where any of these boards has a numbered disc."""
+    cells = spread(0, np.uint64, WORD_LANES)
+    for lane in range(0, BYTE_LANES, WORD_LANES):
+        cells |= numbered(load_board(table, start + lane))
+    return union(cells)

@@ -26,7 +26,9 @@ _HIGH_ROWS = 0b1110000
 
 
 @helper
-def crowding_value(columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Table) -> Lanes:
+def crowding_value(
+    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Table
+) -> Lanes:
     return (
         _height_features(columns.heights, moves_until_rise, weights)
         + _disc_features(columns, weights)

@@ -3,16 +3,17 @@
 import numpy as np
 from numba import carray
 
-from drop7kit.engine.board import SIZE, load_board, numbered
-from drop7kit.engine.compiler import callback, helper
-from drop7kit.engine.lanes import BYTE_LANES, WORD_LANES, count_bits, spread, union
-from drop7kit.engine.memory import Table, load, scratch, some_lanes, store
-from drop7kit.leaves.columns import Columns, transpose
+from drop7kit.engine.board import load_board
+from drop7kit.engine.compiler import callback
+from drop7kit.engine.lanes import BYTE_LANES, WORD_LANES, spread
+from drop7kit.engine.memory import load, scratch, some_lanes, store
+from drop7kit.leaves.columns import Columns, load_columns, numbered_in_any, transpose
 from drop7kit.leaves.crowding import crowding_value
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.potential import GRID, Grids, potential_value
-from drop7kit.leaves.readiness import CELLS, RECORDS, find_readiness
+from drop7kit.leaves.readiness import RECORDS, find_readiness
 from drop7kit.leaves.rise_aware import rise_aware_value
+from drop7kit.leaves.rows import CELLS
 from drop7kit.leaves.weights import FAIR_WEIGHTS, FEATURES
 
 _FAIR_FEATURES, _ALL_FEATURES = len(FAIR_WEIGHTS), len(FEATURES)
@@ -46,10 +47,10 @@ def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int
         grids.stuck[cell] = spread(1, np.float64, WORD_LANES)
 
     for start in range(0, count, BYTE_LANES):
-        _load_columns(table, start, columns)
+        load_columns(table, start, columns)
         transpose(table, TALLY, start, tallies)
         crowding[0] = crowding_value(columns, tallies, clock, weights)
-        find_readiness(columns, _numbered_in_any(table, start), records)
+        find_readiness(columns, numbered_in_any(table, start), records)
         for lane in range(0, min(BYTE_LANES, count - start), WORD_LANES):
             board = load_board(table, start + lane)
             value = some_lanes(crowding, 0, lane, WORD_LANES)
@@ -58,20 +59,3 @@ def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int
                 tally = load(table, TALLY, start + lane, WORD_LANES)
                 value += rise_aware_value(board, tally, clock, weights)
             store(values, 0, start + lane, value)
-
-
-@helper
-def _load_columns(table: Table, start: int, columns: Columns) -> None:
-    for plane in range(4):
-        transpose(table, plane, start, columns[plane])
-    for c in range(SIZE):
-        discs = columns.ones[c] | columns.twos[c] | columns.fours[c] | columns.eights[c]
-        columns.heights[c] = count_bits(discs)
-
-
-@helper
-def _numbered_in_any(table: Table, start: int) -> int:
-    cells = spread(0, np.uint64, WORD_LANES)
-    for lane in range(0, BYTE_LANES, WORD_LANES):
-        cells |= numbered(load_board(table, start + lane))
-    return union(cells)

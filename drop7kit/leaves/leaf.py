@@ -33,6 +33,10 @@ LEAF_SIGNATURE = types.void(
 _LEAF_FUNCTION = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 
 
+class LeafError(ValueError):
+    """A leaf raised, or gave something other than a finite number."""
+
+
 class CompiledLeaf(NamedTuple):
     """Passing a leaf by address keeps the search in the cache when a user brings a new one."""
 

@@ -35,7 +35,8 @@ from drop7kit.engine.lanes import (
     which,
 )
 from drop7kit.engine.memory import Scratch, Table, some_lanes
-from drop7kit.leaves.readiness import ADD, CELLS, COLUMN_RELEASE, RECORD, ROW_RELEASE
+from drop7kit.leaves.readiness import ADD, COLUMN_RELEASE, RECORD, ROW_RELEASE
+from drop7kit.leaves.rows import CELLS
 from drop7kit.leaves.weights import Feature
 
 _MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
@@ -56,7 +57,9 @@ class _Places(NamedTuple):
 
 
 @helper
-def potential_value(board: Board, records: Scratch, lane: int, grids: Grids, weights: Table) -> Lanes:
+def potential_value(
+    board: Board, records: Scratch, lane: int, grids: Grids, weights: Table
+) -> Lanes:
     """The weighted features of the boards whose records start at byte lane `lane`."""
     # All the cells to visit are found first, so that the processor knows early where loops end.
     cells = union(numbered(board))
@@ -129,11 +132,15 @@ def _shortfall(complement: Lanes) -> Lanes:
 def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
     """1 - release, along one line."""
     without_first = 1 - _power_of_two(records, at, lane)
-    return without_first - _power_of_two(records, at + 1, lane) + _power_of_two(records, at + 2, lane)
+    return (
+        without_first - _power_of_two(records, at + 1, lane) + _power_of_two(records, at + 2, lane)
+    )
 
 
 @helper
-def _sum_potentials(cells: int, overshot: Lanes, records: Scratch, lane: int, grids: Grids) -> tuple[Lanes, Lanes, Lanes]:
+def _sum_potentials(
+    cells: int, overshot: Lanes, records: Scratch, lane: int, grids: Grids
+) -> tuple[Lanes, Lanes, Lanes]:
     """The sums of add, of release and of stuck over the overshot. It fills the grids on the way."""
     direct = latent = dead = _all(0)
     while cells:
@@ -165,7 +172,9 @@ def _cracked_exposure(covers: _Places, stuck: Scratch) -> Lanes:
     while cells:
         cell, cells = _take_cell(cells)
         left, right, below, above = _around(stuck, cell)
-        total = where(_has(covers.plane, cell), total + _shortfall(left * right * (below * above)), total)
+        total = where(
+            _has(covers.plane, cell), total + _shortfall(left * right * (below * above)), total
+        )
     return total
 
 

@@ -1,7 +1,6 @@
-"""How far each numbered disc is from popping, in byte lanes.
+"""Each numbered disc's add and release, as powers of two, in byte lanes.
 
-A disc's readiness is built from powers of two: ready(k) = 2^(1 - k). Bytes hold only the number
-of *halvings*, k - 1, and `potential.py` finishes the work in doubles.
+`potential.py` finishes the work in doubles.
 """
 
 import numpy as np
@@ -20,36 +19,34 @@ from drop7kit.engine.lanes import (
     where,
 )
 from drop7kit.engine.memory import Scratch, scratch
-from drop7kit.leaves.columns import Columns, has_row
-
-NEVER = 63  # halvings that stand for zero: in doubles, 1 - 2^-63 is exactly 1
+from drop7kit.leaves.columns import Columns
+from drop7kit.leaves.rows import CELLS, NEVER, Discs, halvings, measure_row
 
 # A cell's record is eight powers of two: add_row, add_col, and three for each release. With A and
 # B the two parts of the awaited disc's add, release = ready(x) either(A, B) = XA + XB - XAB.
 ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 5, 8
-CELLS = SIZE * RIGHT
 RECORDS = CELLS * RECORD
 
-_NOT_NUMBERED = 128  # as a value, it is further than NEVER from every length
-_BLOCKED = NEVER + 1
 _NO_ADD = 186 + NEVER  # see _add_key
 
 
 @helper
 def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
     """Write the record of each of `cells`, the plane where any board has a numbered disc."""
-    values = scratch(np.uint8, BYTE_LANES, CELLS)
+    discs = Discs(
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+    )
     keys = scratch(np.uint8, BYTE_LANES, CELLS)
-    row_adds = scratch(np.uint8, BYTE_LANES, CELLS)
-    run_lengths = scratch(np.uint8, BYTE_LANES, CELLS)
-    run_ends = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_rows = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_columns = scratch(np.uint8, BYTE_LANES, CELLS)
 
     for row in range(SIZE):
         if cells & BOTTOM_ROW << row:
-            _find_adds(columns, row, values, keys, row_adds)
-            _sort_row(columns.heights, row, keys, run_lengths, run_ends, sorted_rows)
+            measure_row(columns, row, discs)
+            _sort_row(columns.heights, row, discs, keys, sorted_rows)
         else:
             for column in range(SIZE):
                 keys[column * RIGHT + row] = spread(_NO_ADD, np.uint8, BYTE_LANES)
@@ -61,62 +58,15 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
         cell = trailing_zeros(cells)
         cells &= cells - 1
         column, row = cell >> 3, cell & 7
-        value, key, height = values[cell], keys[cell], columns.heights[column]
-        records[cell * RECORD + ADD] = _top_bits(row_adds[cell])
-        records[cell * RECORD + ADD + 1] = _top_bits(_halvings(value - height))
-        awaited = _awaited(sorted_rows, row * RIGHT, run_ends[cell] - value, key)
-        _write_release(records, cell * RECORD + ROW_RELEASE, awaited, run_lengths[cell] - value)
+        value, key, height = discs.values[cell], keys[cell], columns.heights[column]
+        records[cell * RECORD + ADD] = _top_bits(discs.row_adds[cell])
+        records[cell * RECORD + ADD + 1] = _top_bits(halvings(value - height))
+        awaited = _awaited(sorted_rows, row * RIGHT, discs.run_ends[cell] - value, key)
+        _write_release(
+            records, cell * RECORD + ROW_RELEASE, awaited, discs.run_lengths[cell] - value
+        )
         awaited = _awaited(sorted_columns, column * RIGHT, height - 1 - value, key)
         _write_release(records, cell * RECORD + COLUMN_RELEASE, awaited, height - value)
-
-
-@helper
-def _halvings(distance: Lanes) -> Lanes:
-    """Of ready(distance). Zero and below wrap round, and so become NEVER."""
-    return minimum(distance - 1, NEVER)
-
-
-@helper
-def _find_adds(columns: Columns, row: int, values: Scratch, keys: Scratch, row_adds: Scratch) -> None:
-    """add_row and add_col along one row.
-
-    A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
-    from running sums. A disc just outside the window adds _BLOCKED.
-    """
-    starts, ends = scratch(np.uint8, BYTE_LANES, SIZE), scratch(np.uint8, BYTE_LANES, SIZE)
-    heights, missing = columns.heights, spread(0, np.uint8, BYTE_LANES)
-    for column in range(SIZE):
-        starts[column] = missing
-        if column > 0:
-            starts[column] = where(heights[column - 1] > row, missing - _BLOCKED, missing)
-        missing += maximum(heights[column], row + 1) - heights[column]
-        ends[column] = missing
-        if column < SIZE - 1:
-            ends[column] = where(heights[column + 1] > row, missing + _BLOCKED, missing)
-
-    for column in range(SIZE):
-        value = _value(columns, column, row)
-        cheapest = spread(_BLOCKED, np.uint8, BYTE_LANES)
-        for length in range(2, SIZE + 1):
-            cost = spread(255, np.uint8, BYTE_LANES)
-            for first in range(SIZE):
-                if first <= column < first + length <= SIZE:
-                    cost = minimum(cost, ends[first + length - 1] - starts[first])
-            cheapest = where(value == length, cost, cheapest)
-        by_row, by_column = _halvings(cheapest), _halvings(value - heights[column])
-        cell = column * RIGHT + row
-        values[cell], keys[cell] = value, _add_key(by_row, by_column)
-        row_adds[cell] = by_row
-    unroll_loops_above()
-
-
-@helper
-def _value(columns: Columns, column: int, row: int) -> Lanes:
-    covers = columns.eights[column]
-    value = spread(0, np.uint8, BYTE_LANES) + has_row(columns.ones[column] & ~covers, row)
-    value = where(has_row(columns.twos[column], row), value + 2, value)
-    value = where(has_row(columns.fours[column], row), value + 4, value)
-    return where(value == 0, _NOT_NUMBERED, value)
 
 
 @helper
@@ -137,32 +87,24 @@ def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> Non
     has_two = key < 6 << 5
     a = where(has_two, key >> 5, key - 186)
     b = where(has_two & ((key & 31) != 31), key & 31, NEVER)
-    x = _halvings(leavers)
+    x = halvings(leavers)
     records[at], records[at + 1] = _top_bits(x + a), _top_bits(x + b)
     records[at + 2] = _top_bits(x + a + b)
 
 
 @helper
-def _top_bits(halvings: Lanes) -> Lanes:
-    """The top 16 bits of the double 2^-halvings: | sign | 1023 - halvings, in 11 bits | 0000 |."""
-    return (1023 - cast(halvings, np.uint16)) << 4
+def _top_bits(times: Lanes) -> Lanes:
+    """The top 16 bits of the double 2^-times: | sign | 1023 - times, in 11 bits | 0000 |."""
+    return (1023 - cast(times, np.uint16)) << 4
 
 
 @helper
-def _sort_row(
-    heights: Scratch, row: int, keys: Scratch, lengths: Scratch, ends: Scratch, line: Scratch
-) -> None:
-    """Sort the keys within each row run, and note each run's length and last column."""
-    before = after = spread(0, np.uint8, BYTE_LANES)
+def _sort_row(heights: Scratch, row: int, discs: Discs, keys: Scratch, line: Scratch) -> None:
+    """Make a row's keys, and sort them within each of its runs."""
     for column in range(SIZE):
-        before = where(heights[column] > row, before + 1, 0)
-        lengths[column * RIGHT + row] = before - 1
-        line[row * RIGHT + column] = keys[column * RIGHT + row]
-    for step in range(SIZE):
-        column = SIZE - 1 - step
-        after = where(heights[column] > row, after + 1, 0)
-        lengths[column * RIGHT + row] += after
-        ends[column * RIGHT + row] = after + (column - 1)
+        cell = column * RIGHT + row
+        by_column = halvings(discs.values[cell] - heights[column])
+        keys[cell] = line[row * RIGHT + column] = _add_key(discs.row_adds[cell], by_column)
     # Only neighbours are swapped, so a gap in the row keeps its runs apart.
     for sweep in range(SIZE):
         for column in range(SIZE - 1):

@@ -132,7 +132,9 @@ def _placement_features(board: Board, tally: Lanes, weights: Table) -> Lanes:
 
 
 @helper
-def _effect_on_others(board: Board, landing: Lanes, column: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _effect_on_others(
+    board: Board, landing: Lanes, column: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """A landed disc's row run and column height, and the other discs' triggers and gain."""
     discs = occupied(board)
     old_runs, new_runs = row_run_lengths(discs), row_run_lengths(discs | landing)

@@ -16,7 +16,7 @@ from drop7kit.engine.compiler import helper
 from drop7kit.engine.lanes import WORD_LANES
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import DISC
-from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, Leaf
+from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, Leaf, LeafError
 from drop7kit.notices import notify
 from drop7kit.user_code import code_digest, function_name
 
@@ -66,8 +66,8 @@ class UserLeaf(Leaf):
                 try:
                     _python_function(self.function)(position.board.copy(), disc, moves_until_rise)
                 except Exception as error:
-                    raise ValueError(f"{name} raised {error!r} on {position}") from error
-                raise ValueError(f"{name} returned {value} on {position}. It must be finite.")
+                    raise LeafError(f"{name} raised {error!r} on {position}") from error
+                raise LeafError(f"{name} returned {value} on {position}. It must be finite.")
 
     def settings(self) -> dict[str, Any]:
         return {"kind": "UserLeaf"}
@@ -150,7 +150,10 @@ def _write_cells(planes: Table, lane: int, cells: Table) -> None:
         for column in range(SIZE):
             bit = column * RIGHT + SIZE - 1 - row
             cells[row, column] = (
-                ones >> bit & 1 | (twos >> bit & 1) << 1 | (fours >> bit & 1) << 2 | (eights >> bit & 1) << 3
+                ones >> bit & 1
+                | (twos >> bit & 1) << 1
+                | (fours >> bit & 1) << 2
+                | (eights >> bit & 1) << 3
             )
 
 

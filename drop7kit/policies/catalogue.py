@@ -3,6 +3,7 @@
 from typing import Any
 
 from drop7kit.leaves.fair import FairLeaf
+from drop7kit.leaves.learned import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.policies.rollout_veto import RolloutVeto
@@ -10,12 +11,22 @@ from drop7kit.policies.terminal_veto import TerminalVeto
 
 _KINDS = {
     kind.__name__: kind
-    for kind in (FairLeaf, FirstLegal, LowestColumn, RandomColumn, Expectimax, RolloutVeto, TerminalVeto)
+    for kind in (
+        FairLeaf,
+        FirstLegal,
+        LowestColumn,
+        RandomColumn,
+        Expectimax,
+        RolloutVeto,
+        TerminalVeto,
+    )
 }
 
 
 def rebuild(settings: dict[str, Any]) -> Any:
     """The policy or leaf with these settings, or None if it needs a user's code or files."""
+    if settings.get("kind") == "LearnedLeaf":
+        return LearnedLeaf() if settings == LearnedLeaf().settings() else None
     if settings.get("kind") not in _KINDS or "name" in settings:
         return None
     arguments = {name: value for name, value in settings.items() if name != "kind"}

@@ -41,7 +41,9 @@ def _constructive_step(
     values, step = moves.view(np.float64), nodes_at_once(STRATA)
     for first in range(0, nodes.shape[1], step):
         count = min(step, nodes.shape[1] - first)
-        used = sample_moves(moves, nodes, first, count, clock, level_salt, prepare_strata(STRATA), True)
+        used = sample_moves(
+            moves, nodes, first, count, clock, level_salt, prepare_strata(STRATA), True
+        )
         for at in range(0, used, WORD_LANES):
             gain = (
                 load_bits(moves, POINTS, at)

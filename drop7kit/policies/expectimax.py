@@ -1,5 +1,6 @@
 """The study's fair search, as a policy."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +11,11 @@ from drop7kit.arguments import finite_number, seed_number, whole_number
 from drop7kit.engine.memory import Table
 from drop7kit.engine.position import Position
 from drop7kit.leaves.fair import FairLeaf
-from drop7kit.leaves.leaf import Leaf
+from drop7kit.leaves.leaf import Leaf, LeafError
 from drop7kit.leaves.user import LeafFunction, UserLeaf, as_leaf
 from drop7kit.policies.policy import (
     DEFAULT_POLICY_SEED,
+    ChoiceError,
     Choices,
     Decision,
     Policy,
@@ -83,7 +85,14 @@ class Expectimax(Policy):
         )
 
     def choose(self, positions: Table, clock: int, workers: int = 1) -> Choices:
-        return Choices(*self.search(workers).decide(positions, clock, self.depth))
+        try:
+            return Choices(*self.search(workers).decide(positions, clock, self.depth))
+        except LeafError as error:
+            failure = ChoiceError(str(error))
+            with suppress(LeafError):  # go through the positions until one fails again
+                for failure.index in range(positions.shape[1]):
+                    self.search().decide(positions[:, [failure.index]], clock, self.depth)
+            raise failure from error.__cause__
 
     def decide(self, position: Position, workers: int | None = 1) -> Decision:
         """Search one position. More `workers` give the same bits sooner; None is every core."""
@@ -92,10 +101,8 @@ class Expectimax(Policy):
 
     def death_chances(self, position: Position, workers: int | None = 1) -> NDArray[np.float64]:
         """Each column's share of sampled lines that die within the depth; NaN if it is full."""
-        root, [mirrored] = root_nodes(playable(position))
         search = self.search(worker_count(workers))
-        chances = death_chances(search, root, position.moves_until_rise, self.depth)
-        return chances[::-1] if mirrored else chances
+        return death_chances(search, playable(position), position.moves_until_rise, self.depth)
 
     def work(self, position: Position) -> int:
         """The logical work of this decision, as the study counts it."""
@@ -142,3 +149,12 @@ class Expectimax(Policy):
         shown = {"depth": self.depth, "strata": self.strata} | self.changes()
         pairs = (f"{k}={v:#x}" if k == "policy_seed" else f"{k}={v!r}" for k, v in shown.items())
         return f"Expectimax({', '.join(pairs)})"
+
+
+REFERENCE = Expectimax()
+
+
+def require_search(search: object) -> Expectimax:
+    if not isinstance(search, Expectimax):
+        raise TypeError(f"search must be an Expectimax, not {search!r}")
+    return search

@@ -7,20 +7,15 @@ from typing import Any
 import numpy as np
 
 from drop7kit.engine.batch import to_positions
+from drop7kit.engine.fixtures import FIXTURES
 from drop7kit.engine.memory import Table
 from drop7kit.engine.position import Position, require_legal
 from drop7kit.leaves.leaf import Leaf
-from drop7kit.policies.policy import Choices, Decision, Policy
+from drop7kit.policies.policy import ChoiceError, Choices, Decision, Policy
 from drop7kit.threads import stop_if_asked
 from drop7kit.user_code import code_digest, function_name
 
 PolicyFunction = Callable[[Position], Any]
-
-
-class ChoiceError(ValueError):
-    """A user's function failed on the position at `index` of its table."""
-
-    index = 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,18 +41,30 @@ class FunctionPolicy(Policy):
         if type(answer) is int and 0 <= answer < 7 and not position.cells[answer]:
             return answer  # nearly always, and several times quicker than the full check
         try:
-            return require_legal(position, answer.column if isinstance(answer, Decision) else answer)
+            return require_legal(
+                position, answer.column if isinstance(answer, Decision) else answer
+            )
         except (TypeError, ValueError):
             legal = ", ".join(map(str, position.legal_columns))
             raise ChoiceError(f"it chose {answer!r}, but the legal columns are {legal}") from None
 
     @property
     def games_at_once(self) -> int:
-        return 256
+        return 32
 
     @property
     def user_code(self) -> str:
         return code_digest(self.function)
+
+    def fingerprint(self) -> list[float]:
+        """A failure here is only a value: it is reported if a real game meets it."""
+        columns = []
+        for position in FIXTURES.values():
+            try:
+                columns.append(float(self._column(position)))
+            except ChoiceError:
+                columns.append(-1.0)
+        return columns
 
     def settings(self) -> dict[str, Any]:
         return {"kind": "function"}

@@ -16,6 +16,12 @@ from drop7kit.engine.position import Position, require_position
 DEFAULT_POLICY_SEED = 0xD7075EED
 
 
+class ChoiceError(ValueError):
+    """A user's code failed on the position at `index` of its table."""
+
+    index = 0
+
+
 class Choices(NamedTuple):
     columns: NDArray[np.intp]
     values: NDArray[np.float64] | None = None  # [column, position], minus infinity if illegal

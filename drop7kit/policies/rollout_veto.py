@@ -66,26 +66,34 @@ class RolloutVeto(Veto):
         if self.band < 0:
             raise ValueError(f"band must be zero or more, not {self.band:g}")
 
-    def _review(self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]) -> Review:
+    def _review(
+        self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]
+    ) -> Review:
         if column_heights(position).max() < DANGER_HEIGHT:
             return Review(incumbent, incumbent, values, {}, [], {})
         legal = [column for column in COLUMN_ORDER if values[column] > -np.inf]
         outcomes = self._outcomes(position, clock, legal)
         tests = [self._test(c, incumbent, values, outcomes) for c in legal if c != incumbent]
         passing = [test for test in tests if not test["stopped_by"]]
-        column = max(passing, key=lambda test: test["lower_bound"])["column"] if passing else incumbent
+        column = (
+            max(passing, key=lambda test: test["lower_bound"])["column"] if passing else incumbent
+        )
         counts = {
             "opportunities": 1,
             "alternatives": len(tests),
             "passing_alternatives": len(passing),
             "vetoes": int(column != incumbent),
-            "continuation_calls": sum(int((moves - 1).sum()) for moves in outcomes["moves"].values()),
+            "continuation_calls": sum(
+                int((moves - 1).sum()) for moves in outcomes["moves"].values()
+            ),
         }
         for name in CONDITIONS:
             counts[f"rejected_by_{name}"] = sum(name in test["stopped_by"] for test in tests)
         return Review(incumbent, column, values, counts, tests, outcomes)
 
-    def _outcomes(self, position: Table, clock: int, columns: list[int]) -> dict[str, dict[int, NDArray[Any]]]:
+    def _outcomes(
+        self, position: Table, clock: int, columns: list[int]
+    ) -> dict[str, dict[int, NDArray[Any]]]:
         root, [mirrored] = root_nodes(position)
         rollouts = roll_out(
             root,
@@ -105,7 +113,11 @@ class RolloutVeto(Veto):
         return {name: dict(zip(columns, rows, strict=True)) for name, rows in measures.items()}
 
     def _test(
-        self, column: int, incumbent: int, values: NDArray[np.float64], outcomes: dict[str, dict[int, NDArray[Any]]]
+        self,
+        column: int,
+        incumbent: int,
+        values: NDArray[np.float64],
+        outcomes: dict[str, dict[int, NDArray[Any]]],
     ) -> dict[str, Any]:
         returns, survived, clears = outcomes["return"], outcomes["survived"], outcomes["clears"]
         mean, sd = paired(returns[column] - returns[incumbent])

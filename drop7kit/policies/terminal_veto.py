@@ -37,7 +37,9 @@ class TerminalVeto(Veto):
 
     counters = ("opportunities", "second_panels", "vetoes", *(f"stopped_by_{t}" for t in TESTS))
 
-    def _review(self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]) -> Review:
+    def _review(
+        self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]
+    ) -> Review:
         root, [mirrored] = root_nodes(position)
         order = [SIZE - 1 - column if mirrored else column for column in COLUMN_ORDER]
         pair = sorted((c for c in order if values[c] > -np.inf), key=lambda c: -values[c])[:2]
@@ -54,9 +56,15 @@ class TerminalVeto(Veto):
             if tests[-1]["stopped_by"]:
                 break
         stopped_by = tests[-1]["stopped_by"]
-        counts = {"opportunities": 1, "second_panels": len(tests) - 1, "vetoes": int(not stopped_by)}
+        counts = {
+            "opportunities": 1,
+            "second_panels": len(tests) - 1,
+            "vetoes": int(not stopped_by),
+        }
         counts |= {f"stopped_by_{name}": int(name in stopped_by) for name in TESTS}
-        return Review(incumbent, incumbent if stopped_by else pair[1], values, counts, tests, outcomes)
+        return Review(
+            incumbent, incumbent if stopped_by else pair[1], values, counts, tests, outcomes
+        )
 
     @property
     def label(self) -> str:

@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from drop7kit.engine.fixtures import FIXTURES
 from drop7kit.engine.memory import Table
 from drop7kit.engine.position import Position
-from drop7kit.policies.expectimax import Expectimax
+from drop7kit.policies.expectimax import REFERENCE
 from drop7kit.policies.policy import Choices, Policy, playable
-
-REFERENCE = Expectimax()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,9 @@ class Review:
     def scenarios(self) -> pd.DataFrame:
         """A row for each measure and column, and a column for each scenario."""
         rows = {(name, c): row for name, table in self.outcomes.items() for c, row in table.items()}
-        return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["measure", "column"]))
+        return pd.DataFrame(
+            list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["measure", "column"])
+        )
 
 
 class Difference(NamedTuple):
@@ -59,7 +59,9 @@ def paired(differences: NDArray[Any]) -> Difference:
 
 class Veto(Policy):
     @abstractmethod
-    def _review(self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]) -> Review: ...
+    def _review(
+        self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]
+    ) -> Review: ...
 
     def review(self, position: Position) -> Review:
         """The decision, with every alternative's scenarios and the conditions that stopped it."""
@@ -77,11 +79,15 @@ class Veto(Policy):
         return Choices(
             np.array([review.column for review in reviews]),
             np.array([review.values for review in reviews]).T,
-            np.array([[review.counts.get(name, 0) for review in reviews] for name in self.counters]),
+            np.array(
+                [[review.counts.get(name, 0) for review in reviews] for name in self.counters]
+            ),
         )
 
     def fingerprint(self) -> list[float]:
         """The rollouts' statistics count too, since they seldom change the column."""
-        tests = [test for name in ("routed", "crowded") for test in self.review(FIXTURES[name]).tests]
+        tests = [
+            test for name in ("routed", "crowded") for test in self.review(FIXTURES[name]).tests
+        ]
         numbers = [float(x) for test in tests for x in test.values() if not isinstance(x, str)]
         return REFERENCE.fingerprint() + numbers

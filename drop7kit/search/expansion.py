@@ -45,7 +45,9 @@ def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
         thread_moves(), nodes, clock, level_salt, strata, slots, boards, edges, points
     )
     table = np.empty((NODE_ROWS, children), np.uint64)
-    _list_children(thread_moves(), boards, boards[:found, _SHAPE].argsort(), edges.ravel(), slots, table)
+    _list_children(
+        thread_moves(), boards, boards[:found, _SHAPE].argsort(), edges.ravel(), slots, table
+    )
     return Expansion(table, edges, points, outcomes)
 
 
@@ -133,7 +135,9 @@ def _merge_outcomes(
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64[::1], int32[::1], int32[::1], uint64[:, ::1])")
-def _list_children(moves: Table, boards: Table, order: Table, edges: Table, firsts: Table, children: Table) -> None:
+def _list_children(
+    moves: Table, boards: Table, order: Table, edges: Table, firsts: Table, children: Table
+) -> None:
     """Write a child for each next disc of each board, and point the edges at them."""
     child = 0
     for block in range(0, len(order), WORD_LANES):
@@ -157,7 +161,9 @@ def _list_children(moves: Table, boards: Table, order: Table, edges: Table, firs
 
 
 @kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, :])")
-def back_up(edges: Table, points: Table, values: Table, terminal_utility: float, out: Table) -> None:
+def back_up(
+    edges: Table, points: Table, values: Table, terminal_utility: float, out: Table
+) -> None:
     """Each column's mean over its samples, in a row of `out` each; or only the best, in one."""
     nodes, _, strata = edges.shape
     for node in range(nodes):

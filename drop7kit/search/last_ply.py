@@ -108,7 +108,9 @@ def _add_points(moves: Table, values: Table, used: int, terminal_utility: float)
 
 
 @helper
-def store_column_means(moves: Table, values: Table, first: int, count: int, strata: int, out: Table) -> None:
+def store_column_means(
+    moves: Table, values: Table, first: int, count: int, strata: int, out: Table
+) -> None:
     """From the samples' worths in row VALUE to each column's value, or to the best alone."""
     stride = whole_lanes(count)
     _average_samples(moves, values, count, strata)

@@ -7,14 +7,17 @@ from drop7kit.engine.board import SIZE
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import after_move
 from drop7kit.search.expansion import DEAD, NO_MOVE
+from drop7kit.search.nodes import root_nodes
 from drop7kit.search.tree import Search, best_columns
 
 
-def death_chances(search: Search, root: Table, clock: int, depth: int) -> NDArray[np.float64]:
-    """For each column of one node, the share of its lines that die when later moves are the best."""
+def death_chances(search: Search, position: Table, clock: int, depth: int) -> NDArray[np.float64]:
+    """For each column of one position, the share of lines that die when later moves are the best."""
+    root, [mirrored] = root_nodes(position)
     level = search.expand(root, clock, depth)
     chances = _follow(search, level.children, level.edges[0], clock, depth)
-    return np.where(level.edges[0, :, 0] == NO_MOVE, np.nan, chances)
+    chances[level.edges[0, :, 0] == NO_MOVE] = np.nan
+    return chances[::-1] if mirrored else chances
 
 
 def _follow(

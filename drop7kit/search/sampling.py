@@ -17,7 +17,18 @@ from drop7kit.engine.compiler import helper
 from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc, load_bits
 from drop7kit.engine.lanes import WORD_LANES, Lanes, lane_numbers, spread, which
 from drop7kit.engine.memory import Table, aligned_table, load, store
-from drop7kit.engine.moves import COLUMN, DISC, KEY, MOVE_ROWS, REVEALS, SAMPLE, Source, play_from_table, play_lanes, store_outcome
+from drop7kit.engine.moves import (
+    COLUMN,
+    DISC,
+    KEY,
+    MOVE_ROWS,
+    REVEALS,
+    SAMPLE,
+    Source,
+    play_from_table,
+    play_lanes,
+    store_outcome,
+)
 from drop7kit.search.nodes import position_seed
 
 MORE = MOVE_ROWS
@@ -50,7 +61,14 @@ def whole_lanes(count: int) -> int:
 
 @helper
 def sample_moves(
-    moves: Table, nodes: Table, first: int, count: int, clock: int, level_salt: int, strata: Strata, every_count: bool
+    moves: Table,
+    nodes: Table,
+    first: int,
+    count: int,
+    clock: int,
+    level_salt: int,
+    strata: Strata,
+    every_count: bool,
 ) -> int:
     """Play `count` nodes from `first`, in blocks of `whole_lanes(count)`. Returns the moves used."""
     stride = whole_lanes(count)

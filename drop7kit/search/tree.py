@@ -9,7 +9,7 @@ from drop7kit.engine.board import SIZE
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import after_move
 from drop7kit.engine.position import COLUMN_ORDER
-from drop7kit.leaves.leaf import LEAF_ROWS, Leaf
+from drop7kit.leaves.leaf import LEAF_ROWS, Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
 from drop7kit.search.last_ply import search_last_ply
 from drop7kit.search.nodes import root_nodes, salt
@@ -41,7 +41,9 @@ class Search:
         nodes, mirrored = root_nodes(positions)
         values = self.values(nodes, clock, depth, rows=SIZE)
         columns = best_columns(values)
-        return np.where(mirrored, SIZE - 1 - columns, columns), np.where(mirrored, values[::-1], values)
+        return np.where(mirrored, SIZE - 1 - columns, columns), np.where(
+            mirrored, values[::-1], values
+        )
 
     def values(self, nodes: Table, clock: int, depth: int, rows: int = 1) -> NDArray[np.float64]:
         """One row of node values, or with `rows=7` a row for each column."""
@@ -80,10 +82,12 @@ class Search:
 
         def search(start: int) -> None:
             moves = thread_moves()
-            if given := search_last_ply(moves, nodes, start, min(start + step, count), *level, *ending):
+            if given := search_last_ply(
+                moves, nodes, start, min(start + step, count), *level, *ending
+            ):
                 # The leaf says which board it failed on, when it is asked from Python.
                 self.leaf.table_values(moves[:LEAF_ROWS, :given].copy(), next_clock)
-                raise ValueError(f"{self.leaf!r} returned a value that is not a finite number")
+                raise LeafError(f"{self.leaf!r} returned a value that is not a finite number")
 
         starts = range(0, count, step)
         run_in_threads(search, starts, self.workers if len(starts) > 1 else 1)

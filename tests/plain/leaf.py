@@ -116,7 +116,9 @@ def placement(board, column, disc):
         if other != column and (v := board[other][row]) < SOLID:
             triggers += v == len(run)
             upright, old_run = ready(v - len(board[other])), len(row_run(board, other, row))
-            gain += max(0, either(ready(v - len(run)), upright) - either(ready(v - old_run), upright))
+            gain += max(
+                0, either(ready(v - len(run)), upright) - either(ready(v - old_run), upright)
+            )
     for v in board[column]:
         if v < SOLID:
             triggers += v == height
@@ -136,7 +138,9 @@ def rise_aware_features(board, disc, clock):
         "cover_altitude_debt": altitude(board, 1.3, 0.65),
         "imminent_cover_altitude_debt": altitude(board, 1.3, 0.65) * u,
         "peak_height_risk": max(0, max(map(len, board)) + u - 3) ** 3,
-        "low_cap_load": sum(h * h * (1.5 if board[c][-1] == 1 else 1) for c, h in enumerate(caps) if h),
+        "low_cap_load": sum(
+            h * h * (1.5 if board[c][-1] == 1 else 1) for c, h in enumerate(caps) if h
+        ),
         "adjacent_low_cap_load": sum(min(pair) ** 2 for pair in pairwise(caps)),
         "trigger_readiness": sum(triggers + 0.5 for triggers, _ in placements if triggers),
         "quiet_build_options": len(quiet),

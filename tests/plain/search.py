@@ -26,7 +26,9 @@ def stratified_disc(seed, sample, count, domain, event):
 
 def sampled_step(board, disc, clock, column, seed, sample, strata):
     """The move, and the next disc after it."""
-    move = play(board, disc, clock, column, lambda i: stratified_disc(seed, sample, strata, REVEAL, i))
+    move = play(
+        board, disc, clock, column, lambda i: stratified_disc(seed, sample, strata, REVEAL, i)
+    )
     return move, stratified_disc(seed, sample, strata, DISC, 0)
 
 

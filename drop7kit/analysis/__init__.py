@@ -1,0 +1,1 @@
+"""Statistics of cohorts, and probes of the leaf and the search."""

@@ -1,0 +1,124 @@
+"""A cohort: one policy on a run of consecutive seeds."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+from tqdm import tqdm
+
+from drop7kit.cohorts.cluster import play_on_cluster
+from drop7kit.cohorts.file_format import StoreError
+from drop7kit.cohorts.playing import FIELDS, USUAL_OPENING, Opening, Row, in_batches, play_rows
+from drop7kit.cohorts.seeds import COHORT_B, DEFAULT_MAX_MOVES, cohort_seeds, move_cap
+from drop7kit.cohorts.store import GameFile
+from drop7kit.cohorts.workspace import StoreChoice, store_folder
+from drop7kit.notices import checking
+from drop7kit.policies.function import PolicyFunction, as_policy
+from drop7kit.policies.policy import Policy
+from drop7kit.threads import run_in_threads, worker_count
+
+LONGEST_NAME = 200
+
+
+def run_cohort(
+    policy: Policy | PolicyFunction,
+    seed_start: int = COHORT_B,
+    games: int = 64,
+    max_moves: int = DEFAULT_MAX_MOVES,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    name: str | None = None,
+    unseal: bool = False,
+    store: StoreChoice = True,
+) -> pd.DataFrame:
+    """A row for each game. Stored games are loaded, and the rest are played and kept.
+
+    `workers` is a number of threads, by default every core; `scheduler` is the address of a dask
+    cluster to use in their place. `store` is True for the workspace's data, a folder, or False. A
+    policy with a user's own function or leaf is kept only if it has a `name`.
+    """
+    player, threads = as_policy(policy), worker_count(workers)
+    seeds, cap = cohort_seeds(seed_start, games, unseal), move_cap(max_moves)
+    if not (scheduler is None or isinstance(scheduler, str)):
+        raise TypeError(
+            f"scheduler must be an address such as 'tcp://host:8786', not {scheduler!r}"
+        )
+    file = _game_file(player, name, store)
+    stored = file.load() if file else {}
+    rows = {seed: stored[seed, cap] for seed in seeds if (seed, cap) in stored}
+
+    if missing := [seed for seed in seeds if seed not in rows]:
+        if file:
+            _require_room(file, player, missing)
+        with _progress(name or player.label, len(missing)) as bar:
+            counting = threading.Lock()
+
+            def keep(finished: list[Row]) -> None:
+                if file:
+                    file.add(finished)
+                with counting:
+                    rows.update((row["seed"], row) for row in finished)
+                    bar.update(len(finished))
+
+            if scheduler is None:
+                play_in_threads(player, missing, cap, threads, keep)
+            else:
+                play_on_cluster(player, missing, cap, scheduler, keep)
+        if file:
+            file.tidy()
+    return as_frame([rows[seed] for seed in seeds], player.counters)
+
+
+def as_frame(rows: list[Row], counters: tuple[str, ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: [row[name] for row in rows] for name in (*FIELDS, *counters)})
+
+
+def play_in_threads(
+    policy: Policy,
+    seeds: Sequence[int],
+    max_moves: int,
+    workers: int,
+    keep: Callable[[list[Row]], None],
+    opening: Opening = USUAL_OPENING,
+) -> None:
+    def play_batch(batch: Sequence[int]) -> None:
+        for finished in play_rows(policy, batch, max_moves, opening):
+            keep(finished)
+
+    batches = in_batches(seeds, policy.games_at_once, workers)
+    run_in_threads(play_batch, batches, min(workers, len(batches)))
+
+
+def _game_file(policy: Policy, name: str | None, store: StoreChoice) -> GameFile | None:
+    if name is not None and not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME):
+        raise ValueError(f"name must be text of 1 to {LONGEST_NAME} characters, not {name!r}")
+    folder = store_folder(store)
+    if folder is None or (policy.user_code and name is None):
+        return None
+    return GameFile(folder, policy, name.strip() if name and policy.user_code else None)
+
+
+def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
+    if checking():
+        raise StoreError(
+            f"{len(missing):,} games of {policy!r} from seed {missing[0]:#010x} are not in the store"
+            f"{f' ({file.complaint})' if file.complaint else ''}, which is read-only under nbval. "
+            "Run `drop7kit refresh` to play them and update the notebooks."
+        )
+    file.require_writable()
+
+
+def _progress(label: str, games: int) -> tqdm:
+    """Plain text, which a papermill log shows too."""
+    return tqdm(
+        total=games,
+        desc=label,
+        unit="game",
+        file=sys.stderr,
+        disable=checking(),
+        delay=0.5,
+        mininterval=0.5,
+        miniters=1,
+        smoothing=0,
+    )

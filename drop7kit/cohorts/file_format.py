@@ -1,0 +1,138 @@
+"""The text of a file of games. `docs/store.md` describes it for readers."""
+
+import csv
+import hashlib
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from drop7kit.arguments import LAST_SEED
+from drop7kit.cohorts.playing import COUNTS, FIELDS, Row
+from drop7kit.cohorts.seeds import MOST_MOVES
+
+VERSION = 1
+_FORMAT, _POLICY, _FINGERPRINT = "# drop7kit games", "# policy", "# fingerprint"
+_COLUMNS = re.compile("c[0-6]+")
+
+
+class StoreError(RuntimeError):
+    """Games cannot be read or kept."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """Whose games these are, and how that policy played when they were made."""
+
+    settings: str  # JSON
+    fingerprint: str  # a digest of any user's code, then the policy's values on fixed positions
+    counters: tuple[str, ...]
+
+    def text(self) -> str:
+        lines = [(_FORMAT, VERSION), (_POLICY, self.settings), (_FINGERPRINT, self.fingerprint)]
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows([*lines, (*FIELDS, *self.counters, "check")])
+        return out.getvalue()
+
+    @property
+    def salt(self) -> int:
+        return zlib.crc32((self.settings + self.fingerprint).encode())
+
+
+@dataclass
+class Contents:
+    """All that can be read from a file. A merge conflict can leave two of a header line."""
+
+    settings: list[str] = field(default_factory=list)
+    fingerprints: list[str] = field(default_factory=list)
+    counters: tuple[str, ...] = ()
+    rows: list[tuple[Row, str]] = field(default_factory=list)  # each with its recorded check
+    unreadable: int = 0
+
+    def genuine_rows(self, header: Header) -> list[Row]:
+        salt, counters = header.salt, header.counters
+        return [row for row, check in self.rows if check == _check(row, counters, salt)]
+
+
+def settings_text(settings: dict[str, Any]) -> str:
+    return json.dumps(settings, sort_keys=True)
+
+
+def file_name(label: str, settings: str) -> str:
+    """Readable, safe on any system, and unique even where letter case is ignored."""
+    words = re.sub("[^a-z0-9_]+", "-", label.lower().replace("=-", "-minus-")).strip("-")
+    return f"{words[:60] or 'policy'}-{settings_digest(settings)}.csv"
+
+
+def settings_digest(settings: str) -> str:
+    return hashlib.sha256(settings.encode()).hexdigest()[:10]
+
+
+def _check(row: Row, counters: tuple[str, ...], salt: int) -> str:
+    """It ties a row to its policy and shows any edit. The letter keeps spreadsheets off it."""
+    facts = [row.get(name) for name in ("seed", "max_moves", *COUNTS, "columns", *counters)]
+    return f"k{zlib.crc32(repr(facts).encode(), salt):08x}"
+
+
+def rows_text(rows: Iterable[Row], header: Header) -> str:
+    salt, counters = header.salt, header.counters
+    numbers = ",".join(f"{{{name}}}" for name in COUNTS)
+    line = f"{{seed:#010x}},{{max_moves}},{numbers},{{occupancy:.4f}},{{censored}},c{{columns}},"
+    line += "".join(f"{{{name}}}," for name in counters)
+    return "".join(f"{line.format_map(row)}{_check(row, counters, salt)}\n" for row in rows)
+
+
+def read_contents(text: str, name: str) -> Contents:
+    """Read line by line, so that a bad line costs only itself."""
+    contents, names = Contents(), [*FIELDS, "check"]
+    # A spreadsheet may have saved it with another separator. The heading shows which.
+    heading = re.search(r'^"?seed"?([,;\t])"?max_moves.*', text, re.MULTILINE)
+    separator = heading[1] if heading else ","
+    if heading:
+        names = [each for each in _split(heading[0], separator) if each]
+        contents.counters = tuple(each for each in names if each not in (*FIELDS, "check"))
+    for line in text.splitlines():
+        cells = _split(line, separator)
+        if cells[0].startswith("#") and len(cells) > 1:
+            _read_header_line(cells[0], cells[1], contents, name)
+        elif any(cells) and cells[0] != "seed":
+            try:
+                contents.rows.append(
+                    _read_row(dict(zip(names, cells, strict=False)), contents.counters)
+                )
+            except (KeyError, ValueError):
+                contents.unreadable += 1
+    return contents
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line.strip()
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return line.split(separator)
+    return next(csv.reader([line], delimiter=separator))
+
+
+def _read_header_line(key: str, value: str, contents: Contents, name: str) -> None:
+    if key == _FORMAT and value.isdecimal() and float(value) > VERSION:
+        raise StoreError(
+            f"{name} has format version {value}, and this drop7kit reads up to {VERSION}. "
+            "Upgrade drop7kit, or use another store. The file was left as it is."
+        )
+    if key == _POLICY:
+        contents.settings.append(value)
+    if key == _FINGERPRINT:
+        contents.fingerprints.append(value)
+
+
+def _read_row(cells: dict[str, str], counters: tuple[str, ...]) -> tuple[Row, str]:
+    row: Row = {name: int(cells[name]) for name in ("max_moves", *COUNTS, *counters)}
+    row["seed"], row["columns"] = int(cells["seed"], 0), cells["columns"][1:]
+    is_in_range = 0 <= row["seed"] <= LAST_SEED and 0 < row["max_moves"] <= MOST_MOVES
+    if not (is_in_range and _COLUMNS.fullmatch(cells["columns"])):
+        raise ValueError("not a game")
+    # These two follow from the columns. A spreadsheet rounds and translates them.
+    row["occupancy"], row["censored"] = float("nan"), False
+    return row, cells["check"]

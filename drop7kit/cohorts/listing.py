@@ -1,0 +1,109 @@
+"""What a store holds, and loading any of it without spelling out the policy."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from drop7kit.arguments import seed_number, suggestion
+from drop7kit.cohorts.cohort import as_frame
+from drop7kit.cohorts.file_format import Header, StoreError
+from drop7kit.cohorts.seeds import cohort_seeds, move_cap
+from drop7kit.cohorts.store import GameFile, read_file, read_header, sound_games
+from drop7kit.cohorts.workspace import StoreChoice, store_folder
+from drop7kit.policies.catalogue import rebuild
+from drop7kit.policies.policy import Policy
+
+_LISTED = ["policy", "seed_start", "games", "max_moves", "mean_score", "censored", "file"]
+
+
+@dataclass(frozen=True)
+class StoredPolicy:
+    """A file of games. `policy` is None if it needs a user's own code or weights."""
+
+    path: Path
+    label: str
+    policy: Policy | None
+    header: Header
+
+    def games(self) -> pd.DataFrame:
+        if self.policy is None:  # the games can be replayed, but the policy cannot be asked
+            rows, _ = sound_games(read_file(self.path), self.header)
+        else:
+            rows = GameFile(self.path.parent, self.policy, None, self.path).load(may_mend=False)
+        return as_frame([rows[key] for key in sorted(rows)], self.header.counters)
+
+
+def stored_policies(store: StoreChoice = True) -> list[StoredPolicy]:
+    """Other CSV files in the folder are passed over."""
+    folder, found = store_folder(store), []
+    for path in sorted(folder.glob("*.csv")) if folder else []:
+        if header := read_header(path):
+            try:
+                settings = dict(json.loads(header.settings))
+                policy = rebuild(settings)
+            except (TypeError, ValueError):  # damaged, or from a later release
+                settings, policy = {}, None
+            label = policy.label if policy else str(settings.get("name", path.stem))
+            found.append(StoredPolicy(path, label, policy, header))
+    return found
+
+
+def list_games(store: StoreChoice = True) -> pd.DataFrame:
+    """A row for each unbroken run of seeds that a policy has played. Pass one to `load_games`."""
+    runs = []
+    for stored in stored_policies(store):
+        games = stored.games().sort_values(["max_moves", "seed"])
+        breaks = (games["seed"].diff() != 1) | (games["max_moves"].diff() != 0)
+        for _, run in games.groupby(breaks.cumsum()):
+            first = run.iloc[0]
+            summary = len(run), first["max_moves"], run["score"].mean(), run["censored"].sum()
+            runs.append((stored.label, f"{first['seed']:#010x}", *summary, stored.path.name))
+    return pd.DataFrame(runs, columns=_LISTED)
+
+
+def load_games(
+    policy: "str | pd.Series[str]",
+    seed_start: int | None = None,
+    games: int | None = None,
+    max_moves: int | None = None,
+    store: StoreChoice = True,
+) -> pd.DataFrame:
+    """Stored games, by a row of `list_games` or by a policy's label or file name. None is played."""
+    if isinstance(policy, pd.Series):
+        run = {name: policy[name] for name in ("seed_start", "games", "max_moves")}
+        return load_games(policy["file"], **run, store=store)  # type: ignore[arg-type]
+    stored = _find(policy, store)
+    rows = stored.games()
+    if max_moves is not None:
+        rows = rows[rows["max_moves"] == move_cap(max_moves)]
+    if seed_start is not None:
+        rows = rows[rows["seed"] >= seed_number("seed_start", seed_start)]
+    wanted = 1
+    if games is not None and len(rows):
+        first = rows["seed"].min() if seed_start is None else seed_start
+        seeds = cohort_seeds(first, games, unseal=True)
+        rows, wanted = rows[rows["seed"] <= seeds[-1]], len(seeds)
+    if (found := rows["seed"].nunique()) < wanted:
+        raise StoreError(
+            f"The store has {found:,} usable games of {stored.label} for these seeds and this cap. "
+            "list_games() shows what it has, and run_cohort plays the rest."
+        )
+    return rows.reset_index(drop=True)
+
+
+def _find(label: str, store: StoreChoice) -> StoredPolicy:
+    if not isinstance(label, str):
+        raise TypeError(f"policy must be a label or a row of list_games(), not {label!r}")
+    everything = stored_policies(store)
+    matches = [each for each in everything if label in (each.label, each.path.name)]
+    if not matches:
+        advice = (
+            suggestion(label, [each.label for each in everything]) if everything else "It is empty."
+        )
+        raise ValueError(f"The store has no policy {label!r}. {advice}")
+    if len(matches) > 1:
+        files = ", ".join(each.path.name for each in matches)
+        raise ValueError(f"Several policies are called {label!r}. Give one's file name: {files}")
+    return matches[0]

@@ -1,0 +1,1 @@
+"""Tables, plots and widgets. Nothing here computes a result."""

@@ -1,0 +1,149 @@
+"""Boards with their column values, alone or side by side."""
+
+import base64
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drop7kit.display.tables import digest
+from drop7kit.engine.film import Frame
+from drop7kit.engine.picture import (
+    FAINT,
+    HEIGHT,
+    HIGHLIGHT,
+    INK,
+    WIDTH,
+    column_centre,
+    svg_panel,
+    svg_text,
+)
+from drop7kit.engine.position import Position
+from drop7kit.policies.expectimax import Expectimax
+
+_BARS, _BAR_AREA, _LINE = HEIGHT + 24, 62, 15
+_GAP = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """SVG that shows in a notebook, trusted or not."""
+
+    svg: str
+    width: int
+    height: int
+    description: str
+
+    def _repr_html_(self) -> str:
+        # JupyterLab withholds an untrusted notebook's SVG outputs, but not an image in HTML.
+        data = base64.b64encode(self.svg.encode()).decode()
+        return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.description)}">'
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"<Picture: {self.description} [digest {digest(self.svg)}]>"
+
+
+def decision_picture(position: Position, policy: Expectimax | None = None) -> Picture:
+    """The board with a search's column values and modelled chances of death."""
+    search = policy or Expectimax()
+    decision = search.decide(position)
+    return values_picture(
+        position, decision.column, decision.values, search.death_chances(position)
+    )
+
+
+def values_picture(
+    position: Position, column: int, values: NDArray[np.float64], deaths: NDArray[np.float64]
+) -> Picture:
+    """Under each column, a bar that is longer the better the column, and what it gives up."""
+    best, worst = np.nanmax(values), np.nanmin(values)
+    floor = _BARS + _BAR_AREA
+    parts = [
+        position.svg(column=column),
+        svg_text(WIDTH / 2, HEIGHT + 13, f"best value {_signed(best)}", fill=INK),
+    ]
+    for place, (value, death) in enumerate(zip(values, deaths, strict=True)):
+        x, colour = column_centre(place), HIGHLIGHT if place == column else "#6f9bd8"
+        if np.isnan(value):
+            parts.append(svg_text(x, floor - 4, "full", 10))
+            continue
+        length = 4 + (_BAR_AREA - 4) * ((value - worst) / (best - worst) if best > worst else 1)
+        parts += [
+            f'<rect x="{x - 13}" y="{floor - length:.1f}" width="26" height="{length:.1f}" fill="{colour}"/>',
+            svg_text(x, floor + _LINE, _shortfall(best - value), 10, INK),
+            svg_text(x, floor + 3 * _LINE + 4, _percent(death), 10, "#ff9d8f" if death else FAINT),
+        ]
+    parts += [
+        svg_text(WIDTH / 2, floor + 2 * _LINE - 2, "points behind the best", 9),
+        svg_text(WIDTH / 2, floor + 4 * _LINE + 2, "modelled chance of death", 9),
+    ]
+    height, description = floor + 4 * _LINE + 10, f"{position}: column {column}"
+    return Picture(
+        svg_panel("".join(parts), WIDTH, height, description), WIDTH, height, description
+    )
+
+
+def _signed(value: float) -> str:
+    return f"{value:,.0f}".replace("-", "−")
+
+
+def _shortfall(gap: float) -> str:
+    if gap == 0:
+        return "best"
+    if gap < 9_999.5:
+        return f"−{gap:,.{int(gap < 9.95)}f}"
+    return f"−{gap / 1e3:.0f}k" if gap < 999_500 else f"−{gap / 1e6:.2g}M"
+
+
+def _percent(chance: float) -> str:
+    return "&lt;1%" if 0 < chance < 0.005 else f"{chance:.0%}"
+
+
+def side_by_side(
+    items: Iterable[tuple[str, Picture | Position | Frame]], across: int = 3, scale: float = 1.0
+) -> Picture:
+    """Captioned boards in rows. Captions are plain text."""
+    panels = [(textwrap.wrap(caption, 36), _as_picture(item)) for caption, item in items]
+    top = 12 + 17 * max(len(lines) for lines, _ in panels)
+    step_x, step_y = WIDTH + _GAP, top + max(picture.height for _, picture in panels) + _GAP
+    parts = []
+    for index, (lines, picture) in enumerate(panels):
+        caption = "".join(
+            svg_text(WIDTH / 2, 21 + 17 * n, escape(line), 14, INK) for n, line in enumerate(lines)
+        )
+        body = svg_panel(
+            f'{caption}<g transform="translate(0 {top})">{picture.svg}</g>',
+            WIDTH,
+            step_y - _GAP,
+            "",
+        )
+        parts.append(
+            f'<g transform="translate({index % across * step_x} {index // across * step_y})">{body}</g>'
+        )
+    width, height = (
+        min(across, len(panels)) * step_x - _GAP,
+        -(-len(panels) // across) * step_y - _GAP,
+    )
+    size = round(width * scale), round(height * scale)
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" '
+        f'viewBox="0 0 {width} {height}">{"".join(parts)}</svg>'
+    )
+    return Picture(svg, *size, "; ".join(" ".join(lines) for lines, _ in panels))
+
+
+def filmstrip(frames: Sequence[Frame]) -> Picture:
+    """A move, wave by wave."""
+    return side_by_side(
+        ((f"{n}. {frame.caption}", frame) for n, frame in enumerate(frames, 1)), 4, 0.75
+    )
+
+
+def _as_picture(item: Picture | Position | Frame) -> Picture:
+    return item if isinstance(item, Picture) else Picture(item.svg(), WIDTH, HEIGHT, "")

@@ -1,0 +1,1 @@
+"""The stepper: an analysis board for one game."""

@@ -1,0 +1,130 @@
+"""Tables and prose whose every number nbval compares."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from numbers import Integral, Real
+from textwrap import dedent
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drop7kit.analysis.estimates import Estimate
+
+_LONGEST_CELL = 200
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def shown(value: Any, spec: str | None = None) -> str:
+    """A value as tables show it: thousands separated, and with the decimals that its size needs."""
+    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Estimate):
+        return (
+            shown(value.value, spec)
+            if math.isnan(value.low)
+            else format(value, spec or _spec_for(max(map(abs, value))))
+        )
+    if isinstance(value, Real):
+        is_whole = isinstance(value, Integral) or float(value).is_integer()
+        return format(value, spec or (",.0f" if is_whole else _spec_for(abs(float(value)))))
+    return str(value)
+
+
+def _spec_for(size: float) -> str:
+    return ",.0f" if size >= 1000 else ",.2f" if size >= 10 else ",.3f"
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """A table of text. Its plain form ends in a digest of every cell, hidden rows included."""
+
+    cells: pd.DataFrame
+    most_rows: int
+
+    def __repr__(self) -> str:
+        text = self.cells.to_string(max_rows=self.most_rows, max_colwidth=_LONGEST_CELL)
+        return f"{text}\n[{len(self.cells):,} rows, digest {digest(self.cells.to_csv(lineterminator=' '))}]"
+
+    def _repr_html_(self) -> str:
+        cells = self.cells
+        head = "".join(
+            f"<th>{escape(str(name))}</th>" for name in [*_index_names(cells), *cells.columns]
+        )
+        rows = [
+            "<tr>"
+            + "".join(
+                f'<th style="text-align:left">{escape(str(key))}</th>' for key in _keys(index)
+            )
+            + "".join(f"<td>{escape(cell[:_LONGEST_CELL])}</td>" for cell in row)
+            + "</tr>"
+            for index, *row in cells.head(self.most_rows).itertuples()
+        ]
+        more = f"<p>The first {self.most_rows} of {len(cells):,} rows.</p>" * (
+            len(cells) > self.most_rows
+        )
+        # The class keeps MathJax away from a $ in a user's text.
+        return f'<table class="tex2jax_ignore"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>{more}'
+
+
+def _keys(index: object) -> tuple[object, ...]:
+    return index if isinstance(index, tuple) else (index,)
+
+
+def _index_names(frame: pd.DataFrame) -> list[str]:
+    return [str(name or "").replace("_", " ") for name in frame.index.names]
+
+
+def table(
+    data: pd.DataFrame | Mapping[Any, Mapping[str, Any]],
+    formats: str | Mapping[str, str] = "",
+    most_rows: int = 64,
+) -> Shown:
+    """Show a frame, or a dict of rows. `formats` is a format spec, or one for each named column.
+
+    Seeds show in hex, and x, x_low and x_high (or value, low and high) become one estimate.
+    """
+    frame = data if isinstance(data, pd.DataFrame) else _frame_of_rows(data)
+    columns = {name: frame[name].tolist() for name in frame.columns}
+    for name in list(columns):
+        ends = ("low", "high") if name == "value" else (f"{name}_low", f"{name}_high")
+        if all(end in columns for end in ends):
+            columns[name] = list(map(Estimate, columns[name], *map(columns.pop, ends)))
+    cells = {}
+    for name, values in columns.items():
+        spec = formats if isinstance(formats, str) else formats.get(name, "")
+        heading = str(name).replace("_", " ")
+        if any(isinstance(value, Estimate) for value in values):
+            heading += " (95% interval)"
+        is_seed = name in ("seed", "seed_start") and frame[name].dtype.kind in "iu"
+        cells[heading] = [f"{value:#010x}" if is_seed else shown(value, spec) for value in values]
+    return Shown(pd.DataFrame(cells, index=frame.index, dtype=object), most_rows)
+
+
+def _frame_of_rows(rows: Mapping[Any, Mapping[str, Any]]) -> pd.DataFrame:
+    index = pd.Index(list(rows))
+    return pd.DataFrame([dict(row) for row in rows.values()], index=index, dtype=object)
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+
+def say(*paragraphs: str) -> Prose:
+    """Computed sentences, as Markdown."""
+    return Prose("\n\n".join(" ".join(dedent(each).split()) for each in paragraphs if each))

@@ -1,0 +1,103 @@
+"""Where each disc stands in its row, in byte lanes. The fair and the learned leaf both start here.
+
+Readiness is a power of two, ready(k) = 2^(1 - k), so a byte holds the number of *halvings*, k - 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drop7kit.engine.board import RIGHT, SIZE
+from drop7kit.engine.compiler import helper
+from drop7kit.engine.lanes import (
+    BYTE_LANES,
+    Lanes,
+    maximum,
+    minimum,
+    spread,
+    unroll_loops_above,
+    where,
+)
+from drop7kit.engine.memory import Scratch, scratch
+from drop7kit.leaves.columns import Columns, has_row
+
+CELLS = SIZE * RIGHT
+NEVER = 63  # halvings that stand for zero: in doubles, 1 - 2^-63 is exactly 1
+NOT_NUMBERED = 128  # as a value, it is further than NEVER from every length
+_BLOCKED = NEVER + 1
+
+
+class Discs(NamedTuple):
+    """Scratch, indexed by a cell's bit in a plane."""
+
+    values: Scratch
+    row_adds: Scratch  # in halvings
+    run_lengths: Scratch
+    run_ends: Scratch  # the run's last column
+
+
+@helper
+def measure_row(columns: Columns, row: int, discs: Discs) -> None:
+    _price_windows(columns, row, discs)
+    _measure_runs(columns.heights, row, discs)
+
+
+@helper
+def halvings(distance: Lanes) -> Lanes:
+    """Of ready(distance). Zero and below wrap round, and so become NEVER."""
+    return minimum(distance - 1, NEVER)
+
+
+@helper
+def _price_windows(columns: Columns, row: int, discs: Discs) -> None:
+    """add_row: the cheapest window that would make a run as long as the disc's value.
+
+    A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
+    from running sums. A disc just outside the window adds _BLOCKED.
+    """
+    starts, ends = scratch(np.uint8, BYTE_LANES, SIZE), scratch(np.uint8, BYTE_LANES, SIZE)
+    heights, missing = columns.heights, spread(0, np.uint8, BYTE_LANES)
+    for column in range(SIZE):
+        starts[column] = missing
+        if column > 0:
+            starts[column] = where(heights[column - 1] > row, missing - _BLOCKED, missing)
+        missing += maximum(heights[column], row + 1) - heights[column]
+        ends[column] = missing
+        if column < SIZE - 1:
+            ends[column] = where(heights[column + 1] > row, missing + _BLOCKED, missing)
+
+    for column in range(SIZE):
+        value = _value(columns, column, row)
+        cheapest = spread(_BLOCKED, np.uint8, BYTE_LANES)
+        for length in range(2, SIZE + 1):
+            cost = spread(255, np.uint8, BYTE_LANES)
+            for first in range(SIZE):
+                if first <= column < first + length <= SIZE:
+                    cost = minimum(cost, ends[first + length - 1] - starts[first])
+            cheapest = where(value == length, cost, cheapest)
+        discs.values[column * RIGHT + row] = value
+        discs.row_adds[column * RIGHT + row] = halvings(cheapest)
+    unroll_loops_above()
+
+
+@helper
+def _value(columns: Columns, column: int, row: int) -> Lanes:
+    covers = columns.eights[column]
+    value = spread(0, np.uint8, BYTE_LANES) + has_row(columns.ones[column] & ~covers, row)
+    value = where(has_row(columns.twos[column], row), value + 2, value)
+    value = where(has_row(columns.fours[column], row), value + 4, value)
+    return where(value == 0, NOT_NUMBERED, value)
+
+
+@helper
+def _measure_runs(heights: Scratch, row: int, discs: Discs) -> None:
+    before = after = spread(0, np.uint8, BYTE_LANES)
+    for column in range(SIZE):
+        before = where(heights[column] > row, before + 1, 0)
+        discs.run_lengths[column * RIGHT + row] = before - 1
+    for step in range(SIZE):
+        column = SIZE - 1 - step
+        after = where(heights[column] > row, after + 1, 0)
+        discs.run_lengths[column * RIGHT + row] += after
+        discs.run_ends[column * RIGHT + row] = after + (column - 1)
+    unroll_loops_above()

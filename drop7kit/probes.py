@@ -1,0 +1,29 @@
+"""The probes of audit 02 and the boards to run them on, under one name: `d7.probes`."""
+
+from drop7kit.analysis.boards import crowded, game_positions, sample, settled, synthetic_boards
+from drop7kit.analysis.leaf_probes import feature_shares, leaf_cost, leaf_scale
+from drop7kit.analysis.search_probes import (
+    chance_coverage,
+    column_spread,
+    logical_work,
+    risk,
+    summarise_risk,
+    verified_positives,
+)
+
+__all__ = [
+    "chance_coverage",
+    "column_spread",
+    "crowded",
+    "feature_shares",
+    "game_positions",
+    "leaf_cost",
+    "leaf_scale",
+    "logical_work",
+    "risk",
+    "sample",
+    "settled",
+    "summarise_risk",
+    "synthetic_boards",
+    "verified_positives",
+]

@@ -1,0 +1,1 @@
+"""Notebook parameters, reports and the command line."""

@@ -1,0 +1,191 @@
+"""The `drop7kit` command."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from drop7kit import values
+from drop7kit.arguments import suggestion, whole_number
+from drop7kit.cohorts.listing import list_games
+from drop7kit.cohorts.seeds import MOST_GAMES
+from drop7kit.cohorts.verify import verify
+from drop7kit.cohorts.workspace import find_workspace
+from drop7kit.display.tables import table
+from drop7kit.training.run import DEFAULT_MOVES, train
+from drop7kit.workbench.new_workspace import init_workspace
+
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        print(f"drop7kit {options.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"drop7kit {options.command}: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="drop7kit", description="A Jupyter workbench for Drop7 strategy research."
+    )
+    parser.add_argument("--version", action="version", version=f"drop7kit {version('drop7kit')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[Any], None]) -> Callable[..., Any]:
+        description = run.__doc__ or ""
+        sub = commands.add_parser(
+            name, help=description.partition("\n")[0], description=description
+        )
+        sub.set_defaults(run=run)
+        return sub.add_argument
+
+    store = {
+        "default": True,
+        "metavar": "DIR",
+        "help": "a folder of games (default: the workspace's data)",
+    }
+    workers = {"metavar": "N", "help": "threads (default: every core)"}
+
+    command("init", _init)("folder", type=Path, metavar="DIR", help="made if it does not exist")
+    command("list", _list)("--store", **store)
+    command("refresh", _refresh)(
+        "notebooks", nargs="*", metavar="NOTEBOOK", help="paths or names (default: all)"
+    )
+    command("report", _report)(
+        "--output", type=Path, metavar="DIR", help="default: the workspace's reports"
+    )
+
+    option = command("verify", _verify)
+    option("--sample", default=2, metavar="N", help="games of each policy (default: 2)")
+    option("--all", action="store_true", help="play every game")
+    option("--seed", default=0, help="picks the sample (default: 0)")
+    option("--store", **store)
+    option("--workers", **workers)
+
+    option = command("train", _train)
+    option("output", type=Path, metavar="FILE", help="where the leaf goes, such as my-leaf.npz")
+    option(
+        "--moves",
+        default=DEFAULT_MOVES,
+        metavar="N",
+        help=f"of self-play (default: {DEFAULT_MOVES:,})",
+    )
+    option("--seed", default=0, help="decides the first weights and the games (default: 0)")
+    option("--workers", **workers)
+    return parser
+
+
+def _workspace() -> Path:
+    workspace = find_workspace()
+    if workspace is None or not (workspace / "notebooks").is_dir():
+        raise ValueError(
+            "there is no workspace here. Go to one, or make one with `drop7kit init DIR`."
+        )
+    return workspace
+
+
+def _all_notebooks() -> list[Path]:
+    if not (notebooks := sorted((_workspace() / "notebooks").glob("*.ipynb"))):
+        raise ValueError("the workspace has no notebooks")
+    return notebooks
+
+
+def _existing_store(options: Any) -> Any:
+    if options.store is not True and not Path(options.store).expanduser().is_dir():
+        raise ValueError(f"there is no folder {options.store}")
+    return options.store
+
+
+def _workers(options: Any) -> int | None:
+    return values.optional(values.count)("--workers", options.workers)
+
+
+def _init(options: Any) -> None:
+    """Make a workspace with the notebooks and the shipped games.
+
+    A file that is already there is never overwritten.
+    """
+    written, kept = init_workspace(options.folder)
+    print(f"Wrote {len(written)} files to {options.folder}, and left {len(kept)} as they were.")
+    print("Next: go there and run `jupyter lab notebooks/start-here.ipynb`.")
+
+
+def _list(options: Any) -> None:
+    """List the stored games: policy, seeds and mean score."""
+    runs = list_games(_existing_store(options))
+    print(table(runs).cells.to_string(index=False) if len(runs) else "The store has no games.")
+
+
+def _refresh(options: Any) -> None:
+    """Re-execute notebooks in place, playing any games that are missing or stale."""
+    from drop7kit.workbench.refresh import refresh  # here, because importing Jupyter is slow
+
+    paths = [_find_notebook(name) for name in options.notebooks] or _all_notebooks()
+    for path in paths:
+        refresh(path)
+        print(f"Refreshed {path.name}", flush=True)
+
+
+def _find_notebook(name: str) -> Path:
+    if Path(name).is_file():
+        return Path(name)
+    known = {path.stem: path for path in _all_notebooks()}
+    if (stem := name.removesuffix(".ipynb")) not in known:
+        raise ValueError(f"there is no notebook {name!r}. {suggestion(stem, known)}")
+    return known[stem]
+
+
+def _report(options: Any) -> None:
+    """Render the saved notebooks as self-contained HTML pages, with an index."""
+    from drop7kit.workbench.report import write_reports
+
+    print(f"Wrote {write_reports(_all_notebooks(), options.output or _workspace() / 'reports')}")
+
+
+def _verify(options: Any) -> None:
+    """Play stored games afresh, and fail on any difference.
+
+    The games of a user's own policy are only replayed through the engine.
+    """
+    sample = (
+        None
+        if options.all
+        else whole_number("--sample", values.count("--sample", options.sample), 1, MOST_GAMES)
+    )
+    files = faults = 0
+    for verdict in verify(
+        _existing_store(options), sample, values.seed("--seed", options.seed), _workers(options)
+    ):
+        outcome = (
+            f"{verdict.played:,} played afresh, the same" if verdict.played else "replayed only"
+        )
+        print(f"{verdict.label}: {'; '.join(verdict.faults) or outcome}", flush=True)
+        files, faults = files + 1, faults + bool(verdict.faults)
+    if faults or not files:
+        raise RuntimeError(
+            f"{faults} of {files} policies differ" if files else "the store has no games"
+        )
+
+
+def _train(options: Any) -> None:
+    """Train a learned leaf from nothing, by self-play.
+
+    A checkpoint and a learning curve are kept beside FILE. Run the same command again to resume.
+    """
+    moves, seed = values.count("--moves", options.moves), values.seed("--seed", options.seed)
+    train(options.output, moves, seed, _workers(options))
+    print(f"Wrote {options.output}. Use it as LearnedLeaf({str(options.output)!r}).")
