@@ -5,7 +5,6 @@ the reveals. Each of those has mean zero whatever the policy, and however wrong 
 subtracting a multiple of their sum leaves the expected score alone and removes much of its noise.
 """
 
-
 import pandas as pd
 
 # Not a policy's seed: a policy favours the moves whose own samples happened to be lucky.

@@ -116,7 +116,7 @@ def forest(
         axes.axvline(reference, color=GREY, linewidth=1)
     axes.set_yticks(range(len(rows)), rows, parse_math=False)
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=6)
     axes.grid(axis="y", visible=False)
 
 

@@ -13,7 +13,11 @@ _LINES = {
     "about to rise": "0000000000000000000000050076016006602914589889988 next 6 rise 1",
     "crowded": "0000000030000097200008816000889506188860488888988 next 1 rise 1",
     "near death": "9000000840000295070188702098889998888888888888888 next 3 rise 3",
+    "last chance": "9000000840000295070188702098889998888888888888888 next 4 rise 1",
 }
 
 # Made without the checks, which would compile a kernel on import. A test runs them.
 FIXTURES = {name: Position.from_engine(*read_notation(line)) for name, line in _LINES.items()}
+
+# Stored games record their policy's values on these. To change them makes every store stale.
+TRIPWIRE = tuple(FIXTURES.values())[:8]

@@ -9,7 +9,7 @@ LONGEST_TEXT = 10_000
 
 _CELLS = SIZE * SIZE
 _FIELDS = {"next": r"next(?:[ _]?disc)?", "rise": r"(?:moves[ _]until[ _])?rise(?: in)?"}
-_PREFIX = re.compile(r"^\W*?(?:position\b(?:\.parse)?[\s:=(]*)?(?:board\b[\s:=]*)?")
+_PREFIX = re.compile(r"^(?:position\b(?:\.parse)?[\s:=(]*)?(?:board\b[\s:=]*)?")
 _SEPARATORS = re.compile(r"""[\s/|,;'"`()\[\]\ufeff\u200b]+""")
 
 

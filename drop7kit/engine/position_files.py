@@ -142,6 +142,9 @@ def _text_entries(lines: list[str]) -> Iterator[Entry]:
         is_part = _BOARD_LIKE.search(line) or any(field.search(line) for field in _FIELD.values())
         if not (is_part or (pending and line)):
             continue  # a title, or an empty row
+        if _FIELD["next"].search(pending) and _FIELD["next"].search(line):
+            yield first, pending  # too short to be whole, and the parser will say why
+            pending = ""
         pending, first = f"{pending}\n{line}".strip(), first if pending else number
         is_whole = (
             all(field.search(pending) for field in _FIELD.values()) and len(pending) > SIZE * SIZE

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from drop7kit.engine.batch import to_positions
-from drop7kit.engine.fixtures import FIXTURES
+from drop7kit.engine.fixtures import TRIPWIRE
 from drop7kit.engine.memory import Table
 from drop7kit.engine.position import Position, require_legal
 from drop7kit.leaves.leaf import Leaf
@@ -59,7 +59,7 @@ class FunctionPolicy(Policy):
     def fingerprint(self) -> list[float]:
         """A failure here is only a value: it is reported if a real game meets it."""
         columns = []
-        for position in FIXTURES.values():
+        for position in TRIPWIRE:
             try:
                 columns.append(float(self._column(position)))
             except ChoiceError:

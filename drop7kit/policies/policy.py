@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.batch import Batch
 from drop7kit.engine.board import SIZE
-from drop7kit.engine.fixtures import FIXTURES
+from drop7kit.engine.fixtures import TRIPWIRE
 from drop7kit.engine.memory import Table
 from drop7kit.engine.position import Position, require_position
 
@@ -89,7 +89,7 @@ class Policy(ABC):
 
     def fingerprint(self) -> list[float]:
         """Numbers that change if the policy's play does: its answers on the fixtures."""
-        decisions = [self.decide(position) for position in FIXTURES.values()]
+        decisions = [self.decide(position) for position in TRIPWIRE]
         return [float(x) for each in decisions for x in (each.column, *each.values) if x == x]
 
     def _set(self, **checked: object) -> None:

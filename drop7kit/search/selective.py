@@ -32,8 +32,12 @@ class Deepening:
     strata: tuple[int, ...]
     keep: int = 3
 
-    def values(self, nodes: Table, clock: int, depth: int, is_root: bool = True) -> tuple[Values, Values]:
-        strata, margins = (self.root_strata, self.root_margins) if is_root else (self.strata, self.margins)
+    def values(
+        self, nodes: Table, clock: int, depth: int, is_root: bool = True
+    ) -> tuple[Values, Values]:
+        strata, margins = (
+            (self.root_strata, self.root_margins) if is_root else (self.strata, self.margins)
+        )
         values = replace(self.search, strata=strata[0]).values(nodes, clock, 1, SIZE)
         best = values.max(axis=0)
         for stage in range(2, depth + 1):
@@ -49,8 +53,12 @@ class Deepening:
             reached = np.zeros(children.shape[1] + 2, bool)
             reached[edges] = True
             reached = reached[:-2]
-            edges = np.where(edges >= 0, (np.append(reached.cumsum() - 1, [0, 0]))[edges], edges).astype(np.int32)
-            after, before = self.values(children.compress(reached, axis=1), after_move(clock), stage - 1, False)
+            edges = np.where(
+                edges >= 0, (np.append(reached.cumsum() - 1, [0, 0]))[edges], edges
+            ).astype(np.int32)
+            after, before = self.values(
+                children.compress(reached, axis=1), after_move(clock), stage - 1, False
+            )
             out = np.empty_like(values)
             if stage == 2:
                 back_up(edges, points, after.max(axis=0), search.terminal_utility, out)

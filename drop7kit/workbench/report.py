@@ -33,6 +33,7 @@ h1, h2 { line-height: 1.2 } h2 { margin-top: 2.4rem } a { color: #0072b2 } .anch
 img, svg { max-width: 100%; height: auto } .output { margin: .8rem 0; overflow-x: auto }
 table { border-collapse: collapse; font-size: .86rem; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e2e5ea }
+.output td, .output tbody th { white-space: nowrap }
 .prose th, .prose td { text-align: left } thead th { border-bottom: 2px solid #1d2430 }
 details { color: #667; font-size: .8rem; margin: .4rem 0 } summary { cursor: pointer }
 pre { background: #f5f6f8; color: #1d2430; padding: .7rem; overflow-x: auto; font-size: .8rem }

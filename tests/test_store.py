@@ -1,0 +1,287 @@
+import csv
+import errno
+import io
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import HANG, ROOT, run_python, start_python, stored_lines
+from hypothesis import given
+from hypothesis import strategies as st
+
+import drop7kit as d7
+from drop7kit import show
+from drop7kit.cohorts import store as store_module
+from drop7kit.cohorts.file_format import rows_text
+from drop7kit.cohorts.store import GameFile
+from drop7kit.cohorts.verify import verify
+from drop7kit.leaves.leaf import CompiledLeaf
+
+POLICY = d7.Expectimax(1, 3)
+
+
+def cohort(games=6, **more):
+    return d7.run_cohort(POLICY, 0, games, **more)
+
+
+@pytest.fixture
+def file(store, played) -> Path:
+    cohort()
+    played.clear()
+    return next(store.glob("*.csv"))
+
+
+@pytest.fixture(scope="module")
+def truth():
+    return cohort(store=False)
+
+
+def test_only_missing_games_are_played(file, played, truth):
+    assert cohort().equals(truth)
+    assert played == []
+    cohort(8)
+    cohort(1, max_moves=10)
+    assert sorted(played) == [0, 6, 7]
+
+
+def test_pandas_reads_a_file_and_no_text_column_is_a_number(file, truth):
+    read = pd.read_csv(file, comment="#")
+    assert read["score"].equals(truth["score"])
+    assert read["columns"].tolist() == ("c" + truth["columns"]).tolist()
+    assert file.name.startswith("d1s3-")
+
+
+def test_the_same_games_make_the_same_file(file, tmp_path):
+    d7.run_cohort(POLICY, 3, 3, store=tmp_path / "other")
+    cohort(store=tmp_path / "other", workers=3)
+    assert (tmp_path / "other" / file.name).read_bytes() == file.read_bytes()
+
+
+def test_a_file_of_the_first_format_opens_whole(store, played):
+    shutil.copytree(ROOT / "tests" / "format-1", store)
+    assert d7.list_games()[["policy", "games"]].to_numpy().tolist() == [
+        ["d2s5", 3],
+        ["rollout veto", 1],
+    ]
+    assert d7.run_cohort(d7.RolloutVeto(), 0xA51E0007, 1, 600)["vetoes"].tolist() == [2]
+    assert played == []
+
+
+def as_spreadsheet(text, separator):
+    out = io.StringIO()
+    rows = [(row + [""] * 14)[:14] for row in csv.reader(io.StringIO(text))]
+    for row in rows[4:]:
+        row[10:12] = f"{float(row[10]):.2f}".replace(".", ","), "FALSCH"
+    csv.writer(out, delimiter=separator).writerows([*rows[:4], *rows[:3:-1], [""] * 14])
+    return "\ufeff" + out.getvalue()
+
+
+def with_lines(change):
+    return lambda text: "".join(change(text.splitlines(keepends=True)))
+
+
+DAMAGE = {
+    "torn last line": (lambda text: text[:-12], [5]),
+    "torn check": (lambda text: text[:-3], [5]),
+    "no last line end": (str.rstrip, []),
+    "empty": (lambda text: "", [0, 1, 2, 3, 4, 5]),
+    "torn header": (lambda text: text[:40], [0, 1, 2, 3, 4, 5]),
+    "missing row": (with_lines(lambda lines: lines[:6] + lines[7:]), [2]),
+    "duplicates": (with_lines(lambda lines: lines + lines[5:8]), []),
+    "edited score": (lambda text: text.replace("0x00000003,2000,", "0x00000003,2000,9"), [3]),
+    "edited cap": (lambda text: text.replace("0x00000003,2000,", "0x00000003,200,"), [3]),
+    "zeros from a crash": (lambda text: text.replace("0x00000001,", "\0" * 30), [1]),
+    "conflict": (
+        with_lines(
+            lambda lines: [
+                *lines[:5],
+                "<<<<<<< HEAD\n",
+                *lines[5:8],
+                "=======\n",
+                *lines[7:],
+                ">>>>>>> b\n",
+            ]
+        ),
+        [],
+    ),
+    "windows": (lambda text: text.replace("\n", "\r\n"), []),
+    "spreadsheet": (lambda text: as_spreadsheet(text, ","), []),
+    "european spreadsheet": (lambda text: as_spreadsheet(text, ";"), []),
+    "comments dropped by pandas": (with_lines(lambda lines: lines[3:]), []),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_costs_only_the_damaged_rows(file, played, truth, kind):
+    (damage, lost), whole = DAMAGE[kind], file.read_text()
+    file.write_bytes(damage(whole).encode())
+    assert cohort().equals(truth)
+    assert sorted(played) == lost
+    played.clear()
+    assert cohort(7).head(6).equals(truth)
+    assert played == [6]
+    assert file.read_text().startswith(whole)
+
+
+@given(st.integers(0, 2000), st.integers(0, 40), st.binary(max_size=4))
+def test_no_edit_gives_a_wrong_result(file, truth, at, cut, insert):
+    whole = file.read_bytes()
+    at = at % len(whole)
+    file.write_bytes(whole[:at] + insert + whole[at + cut :])
+    try:
+        assert cohort().equals(truth)
+    except d7.StoreError as error:
+        assert "format version" in str(error)
+    file.write_bytes(whole)
+
+
+def test_a_row_that_the_engine_does_not_confirm_is_played_again(file, played, truth, capsys):
+    game_file = GameFile(file.parent, POLICY, None)
+    forged = truth.iloc[2].to_dict() | {"clears": 1}
+    lines = [
+        line for line in file.read_text().splitlines(True) if not line.startswith("0x00000002")
+    ]
+    damaged = "".join(lines) + rows_text([forged], game_file.header)
+    file.write_text(damaged)
+    assert cohort().equals(truth)
+    assert played == [2]
+    assert "1 damaged or stale line left out" in capsys.readouterr().err
+    assert [each.read_text() for each in file.parent.glob("set-aside/*")] == [damaged]
+
+
+def test_rows_of_another_policy_are_not_taken(file, played, store):
+    d7.run_cohort(d7.LowestColumn(), 6, 1)
+    file.write_text(file.read_text() + next(store.glob("lowest*")).read_text().splitlines(True)[-1])
+    played.clear()
+    cohort(7)
+    assert played == [6]
+
+
+def test_changed_code_sets_the_old_games_aside(file, played, monkeypatch, capsys):
+    old, changed = file.read_text(), d7.FairLeaf(height_load=-20.001).compiled()
+    monkeypatch.setattr(d7.FairLeaf, "compiled", lambda self: CompiledLeaf(*changed))
+    cohort()
+    assert len(played) == 6
+    assert "stale, because its values on the fixed test positions" in capsys.readouterr().err
+    assert [each.read_text() for each in file.parent.glob("set-aside/*")] == [old]
+
+
+def test_a_changed_rollout_is_noticed_although_the_columns_stay(monkeypatch, store):
+    before = GameFile(store, d7.RolloutVeto(), None).header
+    monkeypatch.setattr("drop7kit.policies.rollout_veto.DEATH_PENALTY", -999_999)
+    assert GameFile(store, d7.RolloutVeto(), None).header != before
+
+
+def policy_with(limit):
+    return lambda position: position.legal_columns[-1 if position.occupancy > limit else 0]
+
+
+def test_a_users_policy_is_stored_only_by_name_and_only_while_it_is_unchanged(store, played):
+    d7.run_cohort(policy_with(98), 0, 2)
+    assert not store.exists()
+    for limit, expected in ((98, 2), (98, 0), (99, 2)):  # no position tells these two apart
+        played.clear()
+        d7.run_cohort(policy_with(limit), 0, 2, name="mine")
+        assert len(played) == expected
+
+
+@pytest.mark.parametrize("name", ["../../up", "a/b\\c:*?", '<b>"x", y</b>\n# $z$', "=1+1", "名前"])
+def test_any_name_stays_text(store, played, name):
+    games = d7.run_cohort(policy_with(20), 0, 2, name=name)
+    assert [path.parent for path in store.parent.rglob("*.csv")] == [store]
+    assert d7.list_games()["policy"].tolist() == [name]
+    assert d7.load_games(name).equals(games)
+    assert "<b>" not in show.table(d7.list_games())._repr_html_()
+
+
+def test_a_newer_format_is_refused_and_left_alone(file):
+    file.write_text(newer := file.read_text().replace("games,1", "games,2", 1))
+    with pytest.raises(d7.StoreError, match=r"format version 2.*Upgrade"):
+        cohort()
+    assert file.read_text() == newer
+
+
+def test_under_nbval_the_store_is_read_only(file, monkeypatch, truth):
+    monkeypatch.setenv("DROP7KIT_CHECKING", "1")
+    file.write_text(torn := file.read_text()[:-12])
+    assert cohort(5).equals(truth.head(5))
+    with pytest.raises(d7.StoreError, match=r"Expectimax\(depth=1, strata=3\).*drop7kit refresh"):
+        cohort()
+    assert file.read_text() == torn
+
+
+def test_a_read_only_folder_loads_and_refuses_to_play_before_it_begins(
+    file, played, truth, monkeypatch
+):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    # Tests may run as root, whom permissions do not stop.
+    monkeypatch.setattr(store_module.os, "access", lambda *_: False)
+    monkeypatch.setattr(store_module, "FileLock", refuse)
+    assert cohort().equals(truth)
+    with pytest.raises(d7.StoreError, match="Permission denied"):
+        cohort(7)
+    assert played == []
+
+
+def test_a_full_disk_loses_no_finished_game(store):
+    out, _ = run_python("""
+        import resource
+        from drop7kit.cohorts import cohort
+        policy, finished, play_rows = d7.Expectimax(1, 3), [], cohort.play_rows
+        truth = d7.run_cohort(policy, 0, 60, store=False)
+        d7.run_cohort(policy, 0, 1), d7.run_cohort(policy, 0, 1)
+
+        def counted(*arguments):
+            for rows in play_rows(*arguments):
+                finished.extend(rows)
+                yield rows
+
+        cohort.play_rows = counted
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, -1))
+        try:
+            d7.run_cohort(policy, 0, 60, workers=1)
+        except d7.StoreError as error:
+            print(error)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+        print(d7.run_cohort(policy, 0, 60).equals(truth), len(finished))
+    """)
+    assert "Cannot write" in out
+    assert out.endswith("True 59\n")
+
+
+def test_several_processes_share_a_store(store):
+    code = "print(d7.run_cohort(d7.Expectimax(2, 3), {}, 300)['score'].sum())"
+    processes = [start_python(code.format(start)) for start in (0, 0, 100, 200)]
+    totals = [int(process.communicate(timeout=HANG)[0]) for process in processes]
+    scores = d7.run_cohort(d7.Expectimax(2, 3), 0, 500, store=False)["score"]
+    assert totals == [scores[start : start + 300].sum() for start in (0, 0, 100, 200)]
+    assert len(stored_lines(store)) == 500
+    assert not (store / "set-aside").exists()
+
+
+def test_listing_and_loading(file, truth, store):
+    d7.run_cohort(POLICY, 100, 2)
+    (store / "notes.csv").write_text("not,games\n")
+    runs = d7.list_games()
+    assert runs[["policy", "seed_start", "games"]].to_numpy().tolist() == [
+        ["d1s3", "0x00000000", 6],
+        ["d1s3", "0x00000064", 2],
+    ]
+    assert runs["mean_score"][0] == truth["score"].mean()
+    assert d7.load_games(runs.iloc[0]).equals(truth)
+    assert d7.load_games("d1s3", 0, 6).equals(truth)
+    with pytest.raises(d7.StoreError, match="has 6 usable games"):
+        d7.load_games("d1s3", 0, 7)
+    with pytest.raises(ValueError, match="Did you mean 'd1s3'"):
+        d7.load_games("d1s5")
+
+
+def test_verify_catches_a_legal_game_that_the_policy_did_not_play(file):
+    assert [verdict.faults for verdict in verify(sample=None)] == [[]]
+    impostor = d7.run_cohort(d7.LowestColumn(), 6, 1, store=False).to_dict("records")
+    GameFile(file.parent, POLICY, None).add(impostor)
+    [verdict] = verify(sample=None)
+    assert verdict.faults[0].startswith("seed 0x00000006 differs in score")
