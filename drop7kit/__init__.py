@@ -29,6 +29,7 @@ from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.policies.policy import Decision
 from drop7kit.policies.rollout_veto import RolloutVeto
+from drop7kit.policies.selective import SelectiveSearch
 from drop7kit.policies.terminal_veto import TerminalVeto
 from drop7kit.training.run import train
 from drop7kit.workbench.parameters import SHARED, read_parameters
@@ -75,6 +76,7 @@ __all__ = [
     "ProbePanel",
     "RandomColumn",
     "RolloutVeto",
+    "SelectiveSearch",
     "Stepper",
     "StoreError",
     "TerminalVeto",

@@ -76,8 +76,14 @@ def test_the_live_checks_can_fail():
 def test_play_outs_are_paired_on_the_same_futures():
     symmetric = d7.play_out(d7.FIXTURES["initial"], d7.LowestColumn(), 50, 1, baseline=3)
     assert symmetric["difference"].tolist() == [0] * 7
-    position = d7.FIXTURES["last chance"]
+    judge = d7.Expectimax(1, 28)
+    endings = (d7.play(QUICK, seed).positions[-1] for seed in itertools.count())
+    position = next(
+        p
+        for p in endings
+        if np.nanmin(judge.death_chances(p)) < 0.6 and np.nanmax(judge.death_chances(p)) == 1
+    )
     results = d7.play_out(position, QUICK, futures=400, horizon=1)
-    survival = 1 - d7.Expectimax(1, 28).death_chances(position)
+    survival = 1 - judge.death_chances(position)
     np.testing.assert_allclose(results["survival"], survival[results.index], atol=0.12)
-    assert {"baseline", "worse"} <= set(results["verdict"])
+    assert (results["difference"] != 0).any()

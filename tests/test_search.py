@@ -40,7 +40,8 @@ def count_discs(board, next_disc, moves_until_rise):
 
 
 @pytest.mark.parametrize(
-    ("name", "depth", "strata"), [("near death", 5, 1), ("near death", 3, 3), ("last chance", 2, 14)]
+    ("name", "depth", "strata"),
+    [("near death", 5, 1), ("near death", 3, 3), ("last chance", 2, 14)],
 )
 def test_deep_values_and_chances_of_death_equal_the_plain_ones(name, depth, strata):
     position, policy = d7.FIXTURES[name], d7.Expectimax(depth, strata, leaf=count_discs)

@@ -1,5 +1,6 @@
 """Playing a cohort on an existing dask cluster. Only the client touches the store."""
 
+import sys
 import threading
 import time
 import uuid
@@ -49,7 +50,7 @@ def play_on_cluster(
                 if not _collect(running, keep):
                     threads = _wait_for_workers(client, address)
         finally:
-            if running and client.status == "running":
+            if running and client.status == "running" and not isinstance(sys.exception(), OSError):
                 _abandon(client, running, cohort, keep)
 
 
@@ -92,7 +93,7 @@ def _wait_for_workers(client: Any, address: str) -> int:
     while True:
         if client.status != "running":
             raise ConnectionError(address)
-        workers = client.sync(client.scheduler.ncores, callback_timeout=4 * CONNECT_SECONDS)
+        workers = client.nthreads(callback_timeout=4 * CONNECT_SECONDS)
         if workers:
             return int(sum(workers.values()))
         advice = f"has no workers. Start one with: dask worker {address}"
@@ -119,11 +120,9 @@ def _require_drop7kit(client: Any) -> None:
 
 def _collect(running: list[Any], keep: Callable[[list[Row]], None]) -> bool:
     """Keep the batches that finish within a moment. Returns whether any did."""
-    from distributed import wait
-
-    with suppress(TimeoutError):
-        wait(running, timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
-    done = [future for future in running if future.done()]
+    deadline = time.monotonic() + _POLL_SECONDS
+    while not (done := [each for each in running if each.done()]) and time.monotonic() < deadline:
+        time.sleep(0.005)
     for future in done:
         # A result that was lost with its worker is played again; look for it next time.
         with suppress(TimeoutError):
@@ -138,11 +137,8 @@ def _abandon(
     """Dask cannot stop a task that has begun, so the workers are told to."""
     with suppress(OSError):
         finished = [future for future in running if future.status == "finished"]
-        quickly = {"callback_timeout": 1}
-        client.sync(
-            client.cancel, [f for f in running if f not in finished], asynchronous=True, **quickly
-        )
-        client.run(_stop, cohort, on_error="ignore", **quickly)
+        client.cancel([future for future in running if future not in finished])
+        client.run(_stop, cohort, on_error="ignore", callback_timeout=1)
         for future in finished:
             keep(future.result(timeout=1))
 

@@ -7,6 +7,7 @@ from drop7kit.leaves.learned import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.policies.rollout_veto import RolloutVeto
+from drop7kit.policies.selective import SelectiveSearch
 from drop7kit.policies.terminal_veto import TerminalVeto
 
 _KINDS = {
@@ -18,6 +19,7 @@ _KINDS = {
         RandomColumn,
         Expectimax,
         RolloutVeto,
+        SelectiveSearch,
         TerminalVeto,
     )
 }

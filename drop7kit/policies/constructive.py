@@ -11,9 +11,9 @@ from drop7kit.engine.memory import Table, store
 from drop7kit.engine.moves import ALIVE, CLEARS, FATE, POINTS, REVEALS, WAVES, after_move
 from drop7kit.policies.structure import structural_value
 from drop7kit.search.last_ply import store_column_means
-from drop7kit.search.nodes import root_nodes, salt
+from drop7kit.search.nodes import salt
 from drop7kit.search.sampling import VALUE, nodes_at_once, sample_moves, thread_moves
-from drop7kit.search.tree import best_columns
+from drop7kit.search.tree import on_real_boards
 
 POLICY_SEED = 0x43535031
 STRATA = 7
@@ -29,9 +29,7 @@ def constructive_values(nodes: Table, clock: int, tag: int) -> NDArray[np.float6
 
 
 def constructive_columns(positions: Table, clock: int, tag: int) -> NDArray[np.intp]:
-    nodes, mirrored = root_nodes(positions)
-    columns = best_columns(constructive_values(nodes, clock, tag))
-    return np.where(mirrored, SIZE - 1 - columns, columns)
+    return on_real_boards(positions, lambda nodes: constructive_values(nodes, clock, tag))[0]
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, float64[:, ::1])")

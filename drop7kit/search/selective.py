@@ -1,69 +1,123 @@
-"""A search that deepens only the columns still in the running.
+"""A search that spends its samples where they can change the decision.
 
-It goes a ply deeper at each stage, and drops the columns that have fallen behind. From the third
-stage on, it does not value a column afresh. It measures how much the extra ply changes the same
-sampled children, and adds that:
+The study's strata are rotations of one another, so the values drawn within a sample move in step,
+and more strata only trace the same diagonal of chance more finely. This search instead *repeats*
+seven strata under fresh seeds.
+
+It goes a ply deeper at each stage, and drops the columns that have fallen behind. A stage does not
+value a column afresh. It measures how much the extra ply changes the same sampled children:
 
     Q(d) = Q(d - 1) + mean over samples of [V(child, d - 1) - V(child, d - 2)]
 
-Most of a sample's luck is in both terms and cancels, so few samples are needed where each is dear.
+Most of a sample's luck is in both terms and cancels. So the shallow stages, which carry the noise,
+get many repeats, and the dear ones need few.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.board import SIZE
+from drop7kit.engine.draws import SAMPLE_STEP
 from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import after_move
+from drop7kit.engine.moves import DISC, after_move
+from drop7kit.leaves.leaf import LEAF_ROWS, TALLY
 from drop7kit.search.expansion import NO_MOVE, back_up
+from drop7kit.search.nodes import BOARD_HASH
 from drop7kit.search.tree import Search
 
 Values = NDArray[np.float64]
 
+_NODES_AT_ONCE = 8192
+_EDGES_A_REPEAT = 4  # a child that many samples reach is searched again, to average its own noise
+
+
+class Stage(NamedTuple):
+    repeats: int
+    margin: float = np.inf  # a column this far behind the best is dropped before the stage
+    most_columns: int = SIZE
+
 
 @dataclass(frozen=True)
 class Deepening:
-    search: Search
-    root_margins: tuple[float, ...]
-    margins: tuple[float, ...]
-    root_strata: tuple[int, ...]
-    strata: tuple[int, ...]
-    keep: int = 3
+    """A stage for each ply, at the root and below it. A dropped column is worth minus infinity."""
 
-    def values(
-        self, nodes: Table, clock: int, depth: int, is_root: bool = True
-    ) -> tuple[Values, Values]:
-        strata, margins = (
-            (self.root_strata, self.root_margins) if is_root else (self.strata, self.margins)
+    search: Search
+    root: tuple[Stage, ...]
+    inner: tuple[Stage, ...]
+
+    def root_values(self, roots: Table, clock: int) -> Values:
+        """[column, root]. A root with one column left in the running is not searched further."""
+        values = self._one_ply(roots, clock, self.root[0])
+        for ply, stage in enumerate(self.root[1:], 2):
+            running = _still_running(values, stage)
+            if (contested := (running > -np.inf).sum(axis=0) > 1).any():
+                values[:, contested] = self._deeper(
+                    roots[:, contested], clock, ply, stage, running[:, contested]
+                )
+        return values
+
+    def _one_ply(self, nodes: Table, clock: int, stage: Stage) -> Values:
+        return _repeated(
+            nodes, stage.repeats, lambda copies, _: self.search.values(copies, clock, 1, SIZE)
         )
-        values = replace(self.search, strata=strata[0]).values(nodes, clock, 1, SIZE)
-        best = values.max(axis=0)
-        for stage in range(2, depth + 1):
-            best = values.max(axis=0)
-            running = values >= best - margins[stage - 2] * np.abs(best)
-            if not is_root:
-                running &= values >= np.sort(values, axis=0)[-self.keep]
-            if is_root and running.sum() == 1:
-                break
-            search = replace(self.search, strata=strata[stage - 1])
-            children, edges, points, _ = search.expand(nodes, clock, stage)
-            edges[~running.T] = NO_MOVE
-            reached = np.zeros(children.shape[1] + 2, bool)
-            reached[edges] = True
-            reached = reached[:-2]
-            edges = np.where(
-                edges >= 0, (np.append(reached.cumsum() - 1, [0, 0]))[edges], edges
-            ).astype(np.int32)
-            after, before = self.values(
-                children.compress(reached, axis=1), after_move(clock), stage - 1, False
-            )
-            out = np.empty_like(values)
-            if stage == 2:
-                back_up(edges, points, after.max(axis=0), search.terminal_utility, out)
-                values = out
-            else:
-                back_up(edges, 0 * points, after.max(axis=0) - before, 0.0, out)
-                values = values + out
-        return values, best
+
+    def _deeper(self, nodes: Table, clock: int, ply: int, stage: Stage, values: Values) -> Values:
+        def change(copies: Table, originals: NDArray[np.intp]) -> Values:
+            children, edges, points, _ = self.search.expand(copies, clock, ply)
+            edges[values.T[originals] == -np.inf] = NO_MOVE
+            times = np.bincount(edges[edges >= 0], minlength=children.shape[1])
+            gains, out = np.zeros(len(times)), np.empty((SIZE, len(edges)))
+            if (reached := times > 0).any():
+                repeats = (
+                    -(-times[reached] // _EDGES_A_REPEAT) if ply > 2 or stage in self.root else 1
+                )
+                gains[reached] = _repeated(
+                    children[:, reached],
+                    repeats,
+                    lambda some, _: self._gain(some, after_move(clock), ply - 1),
+                )
+            back_up(edges, np.zeros_like(points), gains, 0.0, out)
+            return out
+
+        return values + _repeated(nodes, stage.repeats, change)
+
+    def _gain(self, nodes: Table, clock: int, depth: int) -> Values:
+        """Each node's value at `depth`, less its value a ply short of that."""
+        values = self._one_ply(nodes, clock, self.inner[0])
+        if depth == 1:
+            boards = nodes[:LEAF_ROWS].copy()
+            boards[TALLY] = 1 << 8 * (boards[DISC] - 1)
+            before = self.search.leaf.table_values(boards, clock)
+        for ply, stage in enumerate(self.inner[1:depth], 2):
+            before = values.max(axis=0)
+            values = self._deeper(nodes, clock, ply, stage, _still_running(values, stage))
+        return values.max(axis=0) - before
+
+
+def _still_running(values: Values, stage: Stage) -> Values:
+    ordered = np.sort(values, axis=0)
+    least = np.maximum(ordered[-1] - stage.margin, ordered[-stage.most_columns])
+    return np.where(values >= least, values, -np.inf)
+
+
+def _repeated(
+    nodes: Table, repeats: ArrayLike, measure: Callable[[Table, NDArray[np.intp]], Values]
+) -> Values:
+    """The mean of `measure` over copies of each node that differ only in their seeds."""
+    counts = np.broadcast_to(repeats, nodes.shape[1])
+    firsts, originals = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
+    copies = nodes.take(originals, axis=1)
+    copies[BOARD_HASH] += (np.arange(len(originals)) - firsts[originals]).astype(
+        np.uint64
+    ) * SAMPLE_STEP
+    pieces = (
+        slice(start, start + _NODES_AT_ONCE) for start in range(0, len(originals), _NODES_AT_ONCE)
+    )
+    measured = np.hstack(
+        [measure(np.ascontiguousarray(copies[:, each]), originals[each]) for each in pieces]
+    )
+    return np.add.reduceat(measured, firsts, axis=-1) / counts

@@ -1,5 +1,6 @@
 """The search as a whole: expand a level, value its children, back the values up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,12 +39,7 @@ class Search:
         self, positions: Table, clock: int, depth: int
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Each position's column and its values [column, position], both on the real board."""
-        nodes, mirrored = root_nodes(positions)
-        values = self.values(nodes, clock, depth, rows=SIZE)
-        columns = best_columns(values)
-        return np.where(mirrored, SIZE - 1 - columns, columns), np.where(
-            mirrored, values[::-1], values
-        )
+        return on_real_boards(positions, lambda nodes: self.values(nodes, clock, depth, rows=SIZE))
 
     def values(self, nodes: Table, clock: int, depth: int, rows: int = 1) -> NDArray[np.float64]:
         """One row of node values, or with `rows=7` a row for each column."""
@@ -91,6 +87,16 @@ class Search:
 
         starts = range(0, count, step)
         run_in_threads(search, starts, self.workers if len(starts) > 1 else 1)
+
+
+def on_real_boards(
+    positions: Table, column_values: Callable[[Table], NDArray[np.float64]]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Value the canonical positions and pick their columns, then mirror both back."""
+    nodes, mirrored = root_nodes(positions)
+    values = column_values(nodes)
+    columns = best_columns(values)
+    return np.where(mirrored, SIZE - 1 - columns, columns), np.where(mirrored, values[::-1], values)
 
 
 def best_columns(values: NDArray[np.float64]) -> NDArray[np.intp]:

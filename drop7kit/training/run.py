@@ -19,7 +19,7 @@ from drop7kit.threads import map_in_threads, worker_count
 from drop7kit.training.learner import Learner
 from drop7kit.training.self_play import Examples, self_play
 
-DEFAULT_MOVES = 400_000_000
+DEFAULT_MOVES = 500_000_000
 MOST_MOVES = 10_000_000_000
 TRAINING_SEEDS = range(0x10000000, 0x30000000)
 CHECKPOINT_SECONDS = 30
@@ -27,7 +27,7 @@ CHECKPOINT_SECONDS = 30
 # A round plays this many batches with one set of weights, and then learns from them. It does not
 # depend on the threads, so neither does the result.
 _BATCHES, _GAMES = 2, 1024
-_LEARNING_RATE = 2e-3
+_LEARNING_RATE = 7e-4
 _CURVE = ["moves", "games", "mean_score", "error"]
 _TABLES = dict.fromkeys(("weights", "means", "squares"), np.dtype(np.float32))
 

@@ -14,7 +14,7 @@ from drop7kit.leaves.network import DISCOUNT, SCALE
 from drop7kit.policies.expectimax import Expectimax
 
 CLOCK = PLANES  # examples are a table of planes, with the rise clock in this row
-TRACE_DECAY = 0.5
+TRACE_DECAY = 0.2
 EXPLORATION = 0.05  # the share of moves that take the second-best column
 MOVE_CAP = 300
 

@@ -13,6 +13,7 @@ from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES
 from drop7kit.engine.position import Position, require_legal
 from drop7kit.policies.expectimax import REFERENCE, Expectimax
 from drop7kit.policies.policy import Policy, playable
+from drop7kit.policies.selective import STRATA, SelectiveSearch
 from drop7kit.policies.veto import Veto
 from drop7kit.threads import map_in_threads
 
@@ -31,8 +32,10 @@ class AnalysedGame:
 
     @classmethod
     def of(cls, game: Game, policy: Policy, title: str, start: Position | None = None) -> Self:
-        """A policy that has no tree of its own is seen through the reference search."""
+        """A policy that has no tree of its own is seen through the search most like it."""
         search = policy if isinstance(policy, Expectimax) else REFERENCE
+        if isinstance(policy, SelectiveSearch):
+            search = Expectimax(3, STRATA, leaf=policy.leaf)
         nodes = [search_tree(position, search) for position in game.positions]
         map_in_threads(lambda node: (node.decision, node.death_chances), nodes, None)
         return cls(game, policy, nodes, start, title)
