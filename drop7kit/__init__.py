@@ -4,9 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from drop7kit import probes, values
-from drop7kit.analysis.bootstrap import mean_estimate
+from drop7kit.analysis.bootstrap import lower_bound, mean_estimate
 from drop7kit.analysis.comparison import Comparison, compare, games_needed
-from drop7kit.analysis.estimates import Estimate, estimates, normal_estimate, share_estimate
+from drop7kit.analysis.estimates import (
+    Estimate,
+    estimates,
+    normal_estimate,
+    ratio_estimate,
+    share_estimate,
+)
 from drop7kit.analysis.luck import luck_adjusted
 from drop7kit.analysis.playouts import play_out
 from drop7kit.analysis.summary import flow_rates, score_decomposition, summary
@@ -19,6 +25,7 @@ from drop7kit.cohorts.game import Game, play, replay
 from drop7kit.cohorts.listing import list_games, load_games
 from drop7kit.cohorts.playing import PolicyError
 from drop7kit.cohorts.seeds import COHORT_A, COHORT_B
+from drop7kit.cohorts.workspace import data_file
 from drop7kit.engine.fixtures import FIXTURES
 from drop7kit.engine.position import Position
 from drop7kit.engine.position_files import read_positions
@@ -81,17 +88,20 @@ __all__ = [
     "StoreError",
     "TerminalVeto",
     "compare",
+    "data_file",
     "estimates",
     "flow_rates",
     "games_needed",
     "list_games",
     "load_games",
+    "lower_bound",
     "luck_adjusted",
     "mean_estimate",
     "normal_estimate",
     "play",
     "play_out",
     "probes",
+    "ratio_estimate",
     "read_parameters",
     "read_positions",
     "replay",

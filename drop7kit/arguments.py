@@ -17,10 +17,10 @@ def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     # A row of a DataFrame turns its integers into floats, so 4.0 is as good as 4.
     if not (isinstance(value, Integral) or float(value).is_integer()):
         raise ValueError(allowed)
-    number = math.floor(value)
+    number = int(math.floor(value))  # noqa: RUF046
     if not lowest <= number <= highest:
         raise ValueError(allowed)
-    return int(number)
+    return number
 
 
 def finite_number(name: str, value: object) -> float:

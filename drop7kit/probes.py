@@ -1,6 +1,7 @@
-"""The probes of audit 02 and the boards to run them on, under one name: `d7.probes`."""
+"""The probes of audits 02 and 06 and the boards to run them on, under one name: `d7.probes`."""
 
 from drop7kit.analysis.boards import crowded, game_positions, sample, settled, synthetic_boards
+from drop7kit.analysis.efficiency import census, signature, time_split
 from drop7kit.analysis.leaf_probes import feature_shares, leaf_cost, leaf_scale
 from drop7kit.analysis.search_probes import (
     chance_coverage,
@@ -12,6 +13,7 @@ from drop7kit.analysis.search_probes import (
 )
 
 __all__ = [
+    "census",
     "chance_coverage",
     "column_spread",
     "crowded",
@@ -23,7 +25,9 @@ __all__ = [
     "risk",
     "sample",
     "settled",
+    "signature",
     "summarise_risk",
     "synthetic_boards",
+    "time_split",
     "verified_positives",
 ]

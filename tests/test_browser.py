@@ -1,4 +1,4 @@
-"""The widgets in a real JupyterLab. Set DROP7KIT_SCREENSHOTS to a folder to keep a picture of each state."""
+"""The widgets in a real JupyterLab. DROP7KIT_SCREENSHOTS names a folder to keep pictures in."""
 
 import json
 import os
@@ -36,6 +36,8 @@ def lab(tmp_path_factory):
         )
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, folder / "notebooks" / f"{name}.ipynb")
+    (settings := folder / "lab/user-settings/@jupyterlab/apputils-extension").mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     private = ("JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR", "DROP7KIT_HOME")
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"),
@@ -67,7 +69,8 @@ def lab(tmp_path_factory):
                 page.set_default_timeout(PATIENCE)
                 page.goto(f"{url}lab/workspaces/{name}/tree/notebooks/{name}.ipynb?token={token}")
                 page.wait_for_function(
-                    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+                    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+                    "?.status == 'idle'"
                 )
                 if run:
                     command(page, "notebook:run-all-cells")
@@ -107,9 +110,10 @@ def type_in(page, label, text):
 
 
 def choose(page, label, option):
-    page.locator(".d7 .widget-dropdown:visible", has_text=label).first.locator(
-        "select"
-    ).select_option(label=option)
+    named = page.get_by_text(label, exact=True)
+    page.locator(".d7 .widget-dropdown:visible", has=named).locator("select").select_option(
+        label=option
+    )
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +177,7 @@ def test_walking_down_and_up_the_tree(page, game):
 def test_the_other_tabs(page):
     tab(page, "Watch")
     button(page, "Later ▸").click()
-    expect(page.locator(".d7 li").nth(1)).to_contain_text("◂")
+    expect(page.locator(".d7 ol li").nth(1)).to_contain_text("◂")
     snap(page, "watch")
     tab(page, "What if")
     type_in(page, "Terminal utility", "-1e4")
@@ -240,4 +244,4 @@ def test_an_untrusted_notebook_shows_its_saved_boards(lab):
     assert not page.evaluate(
         "[...window.jupyterapp.shell.currentWidget.model.cells].every(cell => cell.trusted)"
     )
-    snap(page, "untrusted", "body")
+    snap(page, "untrusted", "#main")

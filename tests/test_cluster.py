@@ -63,7 +63,8 @@ def cluster(tmp_path):
 
 def start_cohort(cluster, policy, games):
     return start_python(
-        f"print(d7.run_cohort(d7.{policy!r}, 0, {games}, scheduler={cluster.address!r})['score'].sum())"
+        f"games = d7.run_cohort(d7.{policy!r}, 0, {games}, scheduler={cluster.address!r})\n"
+        "print(games['score'].sum())"
     )
 
 

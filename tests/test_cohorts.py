@@ -13,13 +13,21 @@ QUICK = d7.Expectimax(2, 3)
 
 def test_rows_are_the_games_that_play_gives():
     games = d7.run_cohort(QUICK, 10, 5, max_moves=40, store=False)
-    assert (
-        list(games)
-        == (
-            "seed max_moves score moves rises board_clears wave_points clears reveals longest_chain "
-            "occupancy censored columns"
-        ).split()
-    )
+    assert list(games) == [
+        "seed",
+        "max_moves",
+        "score",
+        "moves",
+        "rises",
+        "board_clears",
+        "wave_points",
+        "clears",
+        "reveals",
+        "longest_chain",
+        "occupancy",
+        "censored",
+        "columns",
+    ]
     for _, row in games.iterrows():
         game = d7.play(QUICK, row["seed"], 40)
         assert (game.policy, d7.replay(row["seed"], row["columns"])) == (QUICK, game)

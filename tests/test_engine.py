@@ -72,7 +72,8 @@ def test_seeded_games_follow_the_plain_rules(seed, policy):
         assert (frames[-1].board == grid(board)).all()
         assert sum(frame.points for frame in frames) == played[-1].points
     assert [move.ended for move in played] == [False] * (game.moves - 1) + [True]
-    assert game.score == sum(move.points for move in played)
+    assert game.points == tuple(move.points for move in played)
+    assert game.score == sum(game.points)
     assert game.score == 17_000 * game.rises + 70_000 * game.board_clears + game.wave_points
     for name in ("clears", "reveals", "rises", "board_clears"):
         assert getattr(game, name) == sum(getattr(move, name) for move in played)

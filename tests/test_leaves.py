@@ -93,7 +93,7 @@ def test_a_leaf_that_does_not_compile_says_why():
         return object()
 
     for leaf in (uses_python, lambda board: 0.0):
-        with pytest.raises(TypeError, match="does not compile. It must take"):
+        with pytest.raises(TypeError, match=r"does not compile. It must take"):
             d7.Expectimax(leaf=leaf)
 
 

@@ -130,16 +130,20 @@ def test_a_bad_parameter_fails_the_run(tmp_path, name, value, message):
 
 OTHER_SETTINGS = {
     "start-here": "{games: 1, max_moves: 3}",
-    "audit-02-fair-d4": "{games: 2, depth: 2, strata: 7, sample_size: 50, searched: 3, board_source: real, leaf_weights: 'roughness=-9'}",
+    "audit-02-fair-d4": "{games: 2, depth: 2, strata: 7, sample_size: 50, "
+    "searched: 3, board_source: real, leaf_weights: 'roughness=-9'}",
     "terminal-utility-sweep": "{games: 1, depth: 1, max_moves: 2}",
-    "finding-05-chance-strata": "{games: 2, depth: 1, strata: '3,4,9', second_seed_start: null, sample_size: 1}",
-    "finding-03-rollout-veto": "{games: 1, max_moves: 2, horizon: 2, scenarios: 3, band: 5, diagnostic_moves: 2}",
+    "finding-05-chance-strata": "{games: 2, depth: 1, strata: '3,4,9', "
+    "second_seed_start: null, sample_size: 1}",
+    "finding-03-rollout-veto": "{games: 1, max_moves: 2, horizon: 2, scenarios: 3, "
+    "band: 5, diagnostic_moves: 2}",
     "structural-terminal-veto": "{games: 1, max_moves: 2}",
     "step-through-a-decision": "{seed: 5, move: 0, depth: 1, futures: 2}",
     "audit-06-engine-efficiency": "{depth: 2, strata: 3, sample_size: 2}",
     "learned-leaf": "{games: 2, max_moves: 9, record_games: 1}",
     "open-questions": "{games: 2, max_moves: 3}",
-    "sweep-a-setting": "{games: 3, policy: rollout veto, max_moves: 14, setting: horizon, candidates: '2 3'}",
+    "sweep-a-setting": "{games: 3, policy: rollout veto, max_moves: 14, "
+    "setting: horizon, candidates: '2 3'}",
 }
 
 

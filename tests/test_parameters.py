@@ -128,7 +128,7 @@ def read(injected, *later_cells):
 
 def test_injected_names_are_checked_but_a_cell_run_by_hand_is_not():
     assert read("# Parameters\nterminalUtility = '-5'\n").terminal_utility == -5
-    with pytest.raises(ValueError, match="no parameter 'game'. Did you mean 'games'"):
+    with pytest.raises(ValueError, match=r"no parameter 'game'. Did you mean 'games'"):
         read("# Parameters\ngame = 3\n")
     with pytest.raises(ValueError, match="one parameter"):
         read("# Parameters\nterminalUtility = 1\nterminal_utility = 2\n")

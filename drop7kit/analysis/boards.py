@@ -54,7 +54,7 @@ def sample(boards: Any, count: int, seed: int = 0) -> Batch:
 
 
 def settled(boards: Any) -> Batch:
-    """The boards after their waves have run, less any with no legal column, ready to be searched."""
+    """The boards after their waves have run, less any with no legal column: ready to search."""
     batch = some_boards(boards)
     moves = np.zeros((MOVE_ROWS, len(batch)), np.uint64)
     # Nothing lands in a column past the edge, and with five moves to go nothing rises.

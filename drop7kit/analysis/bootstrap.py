@@ -36,10 +36,20 @@ def resampled_means(values: ArrayLike, seed: int = MEAN_SEED) -> NDArray[np.floa
 
 def mean_estimate(values: ArrayLike, seed: int = MEAN_SEED) -> Estimate:
     """The mean of a list of numbers, with its bootstrap interval."""
+    given = _numbers(values)
+    return Estimate.of(given.mean(), resampled_means(given, seed))
+
+
+def lower_bound(values: ArrayLike, seed: int = MEAN_SEED) -> float:
+    """The one-sided 95% bootstrap lower bound of the mean."""
+    return float(np.quantile(resampled_means(_numbers(values), seed), 0.05))
+
+
+def _numbers(values: ArrayLike) -> NDArray[np.float64]:
     given = np.asarray(values, float)
     if given.ndim != 1 or not len(given) or not np.isfinite(given).all():
         raise ValueError("values must be a list of one or more finite numbers")
-    return Estimate.of(given.mean(), resampled_means(given, seed))
+    return given
 
 
 @kernel("void(float64[:, ::1], int64, int64, float64[:, ::1])")

@@ -72,8 +72,8 @@ class Comparison:
         spec = "+,.2f" if abs(self.baseline_mean) < 1000 else "+,.0f"
         censored = f"; {self.censored} and {self.baseline_censored} censored"
         return (
-            f"{self.column} {self.difference:{spec}} over {self.games:,} paired games: {self.verdict}. "
-            f"Lower bound {self.lower_bound:{spec}}; wins-ties-losses {self.record}"
+            f"{self.column} {self.difference:{spec}} over {self.games:,} paired games: "
+            f"{self.verdict}. Lower bound {self.lower_bound:{spec}}; wins-ties-losses {self.record}"
             f"{censored if self.censored or self.baseline_censored else ''}"
         )
 

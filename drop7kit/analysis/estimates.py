@@ -34,11 +34,19 @@ class Estimate(NamedTuple):
 
 
 def normal_estimate(values: ArrayLike) -> Estimate:
-    """The mean ± 1.96 standard errors, for probes, whose samples are large and must redraw at once."""
+    """The mean ± 1.96 standard errors: for probes, whose large samples must redraw at once."""
     given = np.asarray(values, float)
     mean = float(given.mean()) if len(given) else np.nan
     margin = 1.96 * float(given.std(ddof=1)) / len(given) ** 0.5 if len(given) > 1 else np.nan
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def ratio_estimate(parts: ArrayLike, wholes: ArrayLike) -> Estimate:
+    """The ratio of two totals. It varies as the linear stand-in below does."""
+    part, whole = np.asarray(parts, float), np.asarray(wholes, float)
+    mean = whole.mean() or 1.0
+    ratio = part.mean() / mean
+    return normal_estimate(ratio + (part - ratio * whole) / mean)
 
 
 def share_estimate(happened: ArrayLike) -> Estimate:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from drop7kit.analysis.boards import some_boards
-from drop7kit.analysis.estimates import Estimate, estimates_frame, normal_estimate
+from drop7kit.analysis.estimates import Estimate, estimates_frame, normal_estimate, ratio_estimate
 from drop7kit.leaves.fair import FairLeaf
 from drop7kit.leaves.leaf import Leaf
 from drop7kit.leaves.user import LeafFunction, as_leaf
@@ -41,12 +41,7 @@ def feature_shares(boards: Any, leaf: FairLeaf = _FAIR) -> pd.DataFrame:
     )
     sizes = (leaf.features(some_boards(boards))[weights.index] * weights).abs()
     whole = sizes.sum(axis=1)
-    mean = whole.mean() or 1.0
-    rows = {}
-    for name, size in sizes.items():
-        share = size.mean() / mean
-        # A ratio of means varies as this linear stand-in does.
-        rows[name] = normal_estimate(share + (size - share * whole) / mean)
+    rows = {name: ratio_estimate(size, whole) for name, size in sizes.items()}
     shares = estimates_frame(rows).assign(mean_magnitude=sizes.mean()).rename_axis("feature")
     return shares.sort_values("value", ascending=False, kind="stable")
 

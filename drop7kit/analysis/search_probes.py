@@ -45,7 +45,7 @@ def chance_coverage(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame
 def column_spread(
     boards: Any, search: Expectimax = REFERENCE, workers: int | None = None
 ) -> pd.DataFrame:
-    """A row for each position: its best value, the gaps to the second and the worst, and its risk."""
+    """A row for each position: its best value, its gaps to the second and worst, and its risk."""
     search = require_search(search)
 
     def probe(position: Position) -> dict[str, Any]:

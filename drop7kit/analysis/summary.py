@@ -15,7 +15,7 @@ _MEANS = ("score", "moves", "rises", "occupancy")
 
 
 def summary(games: pd.DataFrame) -> pd.DataFrame:
-    """Means with their 95% intervals, then facts about the sample. Censored games keep their score."""
+    """Means with 95% intervals, then facts about the sample. Censored games keep their score."""
     games = checked_games("games", games, _MEANS)
     names = [*_MEANS, *(["adjusted_score"] if "adjusted_score" in games else [])]
     means, score = resampled_means(games[names]), games["score"]

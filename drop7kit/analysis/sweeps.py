@@ -50,10 +50,10 @@ class Sweep:
             for value, each in self.games.items()
         }
 
-    def adjusted(self) -> "Sweep":
+    def adjusted(self, workers: int | None = None) -> "Sweep":
         """The same sweep, with an adjusted_score for every game."""
         return replace(
-            self, games={value: luck_adjusted(each) for value, each in self.games.items()}
+            self, games={value: luck_adjusted(each, workers) for value, each in self.games.items()}
         )
 
     def table(self, column: str = "score") -> pd.DataFrame:

@@ -55,7 +55,7 @@ def play_on_cluster(
 
 
 def signature(policy: Policy) -> str:
-    """The policy's fingerprint and some games of the engine. A user's code travels with the task."""
+    """The policy's fingerprint and some games of the engine. A user's code goes with the task."""
     games = [row for rows in play_rows(LowestColumn(), range(8), 100) for row in rows]
     _, _, values = fingerprint(policy).partition(" ")
     return " ".join(["cluster", values, *(str(row[name]) for row in games for name in COUNTS)])

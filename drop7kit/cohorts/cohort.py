@@ -101,9 +101,10 @@ def _game_file(policy: Policy, name: str | None, store: StoreChoice) -> GameFile
 
 def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
     if checking():
+        why = f" ({file.complaint})" if file.complaint else ""
         raise StoreError(
-            f"{len(missing):,} games of {policy!r} from seed {missing[0]:#010x} are not in the store"
-            f"{f' ({file.complaint})' if file.complaint else ''}, which is read-only under nbval. "
+            f"{len(missing):,} games of {policy!r} from seed {missing[0]:#010x} are not in the "
+            f"store{why}, which is read-only under nbval. "
             "Run `drop7kit refresh` to play them and update the notebooks."
         )
     file.require_writable()

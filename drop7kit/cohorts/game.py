@@ -20,11 +20,12 @@ from drop7kit.policies.policy import Policy
 
 @dataclass(frozen=True, repr=False)
 class Game:
-    """`positions[i]` is the position in which `columns[i]` was played."""
+    """`positions[i]` is the position in which `columns[i]` was played, which scored `points[i]`."""
 
     seed: int
     columns: tuple[int, ...]
     positions: tuple[Position, ...]
+    points: tuple[int, ...]
     score: int
     moves: int
     rises: int
@@ -106,6 +107,7 @@ def _game(
         seed,
         tuple(map(int, digits)),
         tuple(positions),
+        tuple(np.diff([*(int(turn.scores[0]) for turn in turns), totals["score"][0]]).tolist()),
         **{name: values.item() for name, values in totals.items()},
         policy=policy,
         reveal_keys=tuple(table[KEY].tolist()),

@@ -70,7 +70,7 @@ def load_games(
     max_moves: int | None = None,
     store: StoreChoice = True,
 ) -> pd.DataFrame:
-    """Stored games, by a row of `list_games` or by a policy's label or file name. None is played."""
+    """Stored games, by a row of `list_games` or a policy's label or file name. None is played."""
     if isinstance(policy, pd.Series):
         run = {name: policy[name] for name in ("seed_start", "games", "max_moves")}
         return load_games(policy["file"], **run, store=store)  # type: ignore[arg-type]

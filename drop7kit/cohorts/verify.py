@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 def verify(
     store: StoreChoice = True, sample: int | None = 2, seed: int = 0, workers: int | None = None
 ) -> Iterator[Verdict]:
-    """Check a seeded sample of each policy's games, or with `sample=None` all. It writes nothing."""
+    """Check a seeded sample of each policy's games, or with `sample=None` all. Writes nothing."""
     for stored in stored_policies(store):
         yield _verify_policy(stored, sample, seed, worker_count(workers))
 

@@ -17,6 +17,19 @@ def find_workspace() -> Path | None:
     return next((folder for folder in (here, *here.parents) if _is_workspace(folder)), None)
 
 
+def shipped_folder() -> Path:
+    """Where the shipped notebooks and data are: in a wheel's package, or beside a checkout's."""
+    package = Path(__file__).parents[1]
+    return package / "shipped" if (package / "shipped").is_dir() else package.parent
+
+
+def data_file(name: str) -> Path:
+    """A file of the workspace's data, or the shipped one if the workspace has none."""
+    workspace = find_workspace()
+    own = workspace and workspace / "data" / name
+    return own if own and own.exists() else shipped_folder() / "data" / name
+
+
 def _is_workspace(folder: Path) -> bool:
     return (folder / "notebooks").is_dir() and (folder / "data").is_dir()
 

@@ -75,7 +75,8 @@ def values_picture(
             continue
         length = 4 + (_BAR_AREA - 4) * ((value - worst) / (best - worst) if best > worst else 1)
         parts += [
-            f'<rect x="{x - 13}" y="{floor - length:.1f}" width="26" height="{length:.1f}" fill="{colour}"/>',
+            f'<rect x="{x - 13}" y="{floor - length:.1f}" width="26" height="{length:.1f}" '
+            f'fill="{colour}"/>',
             svg_text(x, floor + _LINE, _shortfall(best - value), 10, INK),
             svg_text(x, floor + 3 * _LINE + 4, _percent(death), 10, "#ff9d8f" if death else FAINT),
         ]
@@ -124,7 +125,8 @@ def side_by_side(
             "",
         )
         parts.append(
-            f'<g transform="translate({index % across * step_x} {index // across * step_y})">{body}</g>'
+            f'<g transform="translate({index % across * step_x} {index // across * step_y})">'
+            f"{body}</g>"
         )
     width, height = (
         min(across, len(panels)) * step_x - _GAP,

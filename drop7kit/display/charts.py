@@ -75,7 +75,7 @@ def label(axes: Axes, title: str, x: str, y: str = "") -> None:
     axes.set_xlabel(x, parse_math=False)
     axes.set_ylabel(y, parse_math=False)
     if axes.get_legend_handles_labels()[0]:
-        for text in axes.legend(frameon=False, fontsize=9).get_texts():
+        for text in axes.legend(fontsize=9, edgecolor="#cccccc").get_texts():
             text.set_parse_math(False)
 
 
@@ -111,7 +111,13 @@ def forest(
         shift = (index - (len(series) - 1) / 2) * 0.28
         values, errors = _errors(list(estimates.values()))
         places = [rows.index(row) + shift for row in estimates]
-        axes.errorbar(values, places, xerr=errors, linestyle="none", **_style(index, name or None))
+        axes.errorbar(
+            values,
+            places,
+            xerr=errors,
+            linestyle="none",
+            **_style(index, name if len(series) > 1 else None),
+        )
     if reference is not None:
         axes.axvline(reference, color=GREY, linewidth=1)
     axes.set_yticks(range(len(rows)), rows, parse_math=False)

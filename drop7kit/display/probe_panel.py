@@ -129,7 +129,8 @@ class ProbePanel(Panel):
         result, figure = _PROBES[chosen["probe"]](batch, search, chosen["source"])
         self.picture.value = figure._repr_png_()[0] if figure else b""
         self.picture.layout.display = None if figure else "none"
-        caption = f"{chosen['probe'].capitalize()}: {len(batch):,} boards ({chosen['source']}), {search.label}."
+        probed = f"{len(batch):,} boards ({chosen['source']}), {search.label}"
+        caption = f"{chosen['probe'].capitalize()}: {probed}."
         self.result.value = html(caption, table(result))
 
     def _boards(self, chosen: Mapping[str, Any]) -> Batch:

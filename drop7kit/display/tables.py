@@ -52,18 +52,20 @@ class Shown:
 
     def __repr__(self) -> str:
         text = self.cells.to_string(max_rows=self.most_rows, max_colwidth=_LONGEST_CELL)
-        return f"{text}\n[{len(self.cells):,} rows, digest {digest(self.cells.to_csv(lineterminator=' '))}]"
+        every_cell = digest(self.cells.to_csv(lineterminator=" "))
+        return f"{text}\n[{len(self.cells):,} rows, digest {every_cell}]"
 
     def _repr_html_(self) -> str:
         cells = self.cells
         head = "".join(
-            f"<th>{escape(str(name))}</th>" for name in [*_index_names(cells), *cells.columns]
+            [
+                *map(_heading, _index_names(cells)),
+                *(f"<th>{escape(name)}</th>" for name in cells.columns),
+            ]
         )
         rows = [
             "<tr>"
-            + "".join(
-                f'<th style="text-align:left">{escape(str(key))}</th>' for key in _keys(index)
-            )
+            + "".join(map(_heading, _keys(index)))
             + "".join(f"<td>{escape(cell[:_LONGEST_CELL])}</td>" for cell in row)
             + "</tr>"
             for index, *row in cells.head(self.most_rows).itertuples()
@@ -72,7 +74,12 @@ class Shown:
             len(cells) > self.most_rows
         )
         # The class keeps MathJax away from a $ in a user's text.
-        return f'<table class="tex2jax_ignore"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>{more}'
+        inside = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
+        return f'<table class="tex2jax_ignore">{inside}</table>{more}'
+
+
+def _heading(key: object) -> str:
+    return f'<th style="text-align:left">{escape(str(key))}</th>'
 
 
 def _keys(index: object) -> tuple[object, ...]:

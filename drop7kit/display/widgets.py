@@ -1,4 +1,4 @@
-"""What the stepper and the probe panel share: small controls, and a status line for their errors."""
+"""What the stepper and the probe panel share: small controls, and a status line for errors."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,12 +13,21 @@ from drop7kit.display.tables import Shown
 _STYLE = """<style>
 .d7 .widget-html-content { line-height: 1.45 }
 .d7 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-.d7 th, .d7 td { padding: 2px 8px; text-align: right; border-bottom: 1px solid var(--jp-border-color2) }
+.d7 th, .d7 .d7-dense table { font-size: 11px }
+.d7 .d7-dense th, .d7 .d7-dense td { padding: 2px 4px }
+.d7 td { padding: 2px 8px; text-align: right }
+.d7 tr { border-bottom: 1px solid var(--jp-border-color2) }
+.d7 .d7-dense table { font-size: 11px }
+.d7 .d7-dense th, .d7 .d7-dense td { padding: 2px 4px }
 .d7 td { white-space: nowrap }
 .d7 p { margin: 4px 0 }
 .d7 svg, .d7 img { max-width: 100%; height: auto; display: block }
 .d7 .widget-button { padding: 0 8px }
-.d7 .d7-error { border-left: 4px solid var(--jp-error-color1); padding-left: 8px; overflow-wrap: anywhere }
+.d7 .d7-columns .widget-button { padding: 0 }
+.d7 .widget-play { width: auto }
+.d7 .widget-play .jupyter-button { width: 36px; padding: 0 }
+.d7 .d7-error { border-left: 4px solid var(--jp-error-color1); padding-left: 8px;
+                overflow-wrap: anywhere }
 .d7 .d7-busy { border-left: 4px solid var(--jp-warn-color1); padding-left: 8px }
 </style>"""
 

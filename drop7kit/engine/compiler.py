@@ -33,6 +33,9 @@ helper: Callable[[Callable[..., Any]], Any] = numba.njit(
     forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
 )
 
+# Scratch dies with the function that asks for it, so numba must paste these into their callers.
+allocator: Callable[[Callable[..., Any]], Any] = numba.njit(inline="always", **_OPTIONS)
+
 
 def kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile a function for one signature at its first call, or load it from the cache."""

@@ -44,7 +44,7 @@ class Frame:
 
 
 def film(position: Position, column: int, reveals: Reveals) -> list[Frame]:
-    """The landing, each wave's pops, hits and fall, and the rise. The points add up to the move's."""
+    """The landing, each wave's pops, hits and fall, and the rise. Their points are the move's."""
     table = np.zeros((moves.MOVE_ROWS, 1), np.uint64)
     table[:POSITION_ROWS] = Batch.of([position]).table
     table[moves.KEY], table[moves.SAMPLE] = reveals.key, reveals.sample
@@ -97,4 +97,11 @@ def _fall(previous: Frame, board: NDArray[np.uint8]) -> list[Frame]:
         return [Frame(f"The board is clear: {bonus:,} points", board, bonus)]
     if (previous.board == board).all():
         return []
-    return [Frame("Discs fall" if (board * (previous.board != board)).any() else "Cleared", board)]
+    return [
+        Frame(
+            "Discs fall"
+            if (board * (previous.board != board)).any()
+            else "The popped discs vanish",
+            board,
+        )
+    ]

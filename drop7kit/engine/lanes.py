@@ -282,7 +282,10 @@ def add_pairs(_: Any, lanes: Any) -> Any:
     return LanesType(lanes.element, lanes.count // 2)(
         lanes
     ), lambda _, builder, __, values: builder.add(
-        *(_shuffle(builder, *values * 2, list(range(odd, lanes.count, 2))) for odd in (0, 1))
+        *(
+            _shuffle(builder, values[0], values[0], list(range(odd, lanes.count, 2)))
+            for odd in (0, 1)
+        )
     )
 
 

@@ -62,6 +62,11 @@ class Turn(NamedTuple):
     clock: int
     move: int
 
+    @property
+    def scores(self) -> Table:
+        """So far."""
+        return self.table[_TOTALS]
+
 
 class Finished(NamedTuple):
     """The games that ended, or reached their cap, on the same move."""

@@ -154,6 +154,7 @@ def _text_entries(lines: list[str]) -> Iterator[Entry]:
             pending = ""
     if pending:
         raise ValueError(
-            f"line {first}: {pending[:70]!r} is not a whole position. A position reads {EXAMPLE!r}, "
+            f"line {first}: {pending[:70]!r} is not a whole position. "
+            f"A position reads {EXAMPLE!r}, "
             "and a CSV needs the heading board,next_disc,rise."
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drop7kit.engine.board import SIZE, load_board, numbered
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.compiler import allocator, helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     WORD_LANES,
@@ -36,6 +36,17 @@ class Columns(NamedTuple):
     fours: Scratch
     eights: Scratch
     heights: Scratch
+
+
+@allocator
+def new_columns() -> Columns:
+    return Columns(
+        scratch(np.uint8, BYTE_LANES, 8),
+        scratch(np.uint8, BYTE_LANES, 8),
+        scratch(np.uint8, BYTE_LANES, 8),
+        scratch(np.uint8, BYTE_LANES, 8),
+        scratch(np.uint8, BYTE_LANES, 8),
+    )
 
 
 @helper

@@ -20,7 +20,7 @@ from drop7kit.engine.lanes import (
 )
 from drop7kit.engine.memory import Scratch, Table
 from drop7kit.leaves.columns import Columns, has_row
-from drop7kit.leaves.weights import Feature
+from drop7kit.leaves.weights import INDEX
 
 _HIGH_ROWS = 0b1110000
 
@@ -33,8 +33,7 @@ def crowding_value(
         _height_features(columns.heights, moves_until_rise, weights)
         + _disc_features(columns, weights)
         + _cover_altitude_features(columns, moves_until_rise, weights)
-        + weights[Feature.next_disc_vertical_options.value]
-        * _vertical_options(columns.heights, tallies)
+        + weights[INDEX.next_disc_vertical_options] * _vertical_options(columns.heights, tallies)
     )
 
 
@@ -70,11 +69,11 @@ def _height_features(heights: Scratch, moves_until_rise: int, weights: Table) ->
     unroll_loops_above()
     danger = maximum(tallest, 4) - 4
     return (
-        weights[Feature.open_columns.value] * _real(open_columns)
-        + weights[Feature.height_load.value] * (_real(six_loads) / 6)
-        + weights[Feature.danger_height_squared.value] * _real(danger * danger)
-        + weights[Feature.roughness.value] * _real(roughness)
-        + weights[Feature.rise_pressure.value] / moves_until_rise * _real(cubes)
+        weights[INDEX.open_columns] * _real(open_columns)
+        + weights[INDEX.height_load] * (_real(six_loads) / 6)
+        + weights[INDEX.danger_height_squared] * _real(danger * danger)
+        + weights[INDEX.roughness] * _real(roughness)
+        + weights[INDEX.rise_pressure] / moves_until_rise * _real(cubes)
     )
 
 
@@ -92,11 +91,11 @@ def _disc_features(columns: Columns, weights: Table) -> Lanes:
         low_risk += _sum_of_squared_elevations(lows >> 2)
     unroll_loops_above()
     return (
-        weights[Feature.solid_cells.value] * _real(covers - cracked)
-        + weights[Feature.cracked_cells.value] * _real(cracked)
-        + weights[Feature.numbered_cells.value] * _real(discs - covers)
-        + weights[Feature.high_low_numbers.value] * _real(high_lows)
-        + weights[Feature.low_number_height_risk.value] * _real(low_risk)
+        weights[INDEX.solid_cells] * _real(covers - cracked)
+        + weights[INDEX.cracked_cells] * _real(cracked)
+        + weights[INDEX.numbered_cells] * _real(discs - covers)
+        + weights[INDEX.high_low_numbers] * _real(high_lows)
+        + weights[INDEX.low_number_height_risk] * _real(low_risk)
     )
 
 
@@ -117,11 +116,11 @@ def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: T
     # x 0.72 = 18 / 25 if cracked, and x 1.65 = 33 / 20 on an edge.
     edge = cast(25 * edge_solid + 18 * edge_cracked, np.uint32)
     inner = cast(25 * inner_solid + 18 * inner_cracked, np.uint32)
-    value = weights[Feature.covered_height_risk.value] / 500 * _real(33 * edge + 20 * inner)
+    value = weights[INDEX.covered_height_risk] / 500 * _real(33 * edge + 20 * inner)
 
     debt_weight = (
-        weights[Feature.cover_altitude_debt.value]
-        + weights[Feature.imminent_cover_altitude_debt.value] * (5 - moves_until_rise) / 4
+        weights[INDEX.cover_altitude_debt]
+        + weights[INDEX.imminent_cover_altitude_debt] * (5 - moves_until_rise) / 4
     )
     if debt_weight:
         # x 0.65 = 13 / 20 if cracked, and x 1.3 = 13 / 10 on an edge.

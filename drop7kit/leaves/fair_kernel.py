@@ -7,7 +7,7 @@ from drop7kit.engine.board import load_board
 from drop7kit.engine.compiler import callback
 from drop7kit.engine.lanes import BYTE_LANES, WORD_LANES, spread
 from drop7kit.engine.memory import load, scratch, some_lanes, store
-from drop7kit.leaves.columns import Columns, load_columns, numbered_in_any, transpose
+from drop7kit.leaves.columns import load_columns, new_columns, numbered_in_any, transpose
 from drop7kit.leaves.crowding import crowding_value
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.potential import GRID, Grids, potential_value
@@ -28,13 +28,7 @@ def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int
     for feature in range(_FAIR_FEATURES, _ALL_FEATURES):
         is_rise_aware |= weights[feature] != 0
 
-    columns = Columns(
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-    )
+    columns = new_columns()
     tallies = scratch(np.uint8, BYTE_LANES, 8)
     records = scratch(np.uint16, BYTE_LANES, RECORDS)
     crowding = scratch(np.float64, BYTE_LANES, 1)

@@ -96,9 +96,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 def read_arrays(path: Path, tables: Mapping[str, np.dtype[Any]]) -> dict[str, NDArray[Any]]:
     """Every array of a file, of which `tables` must have the weights' shape. No code is run."""
     try:
-        with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True, allow_pickle=False) as file:
-            if sum(member.file_size for member in file.zip.infolist()) > _LARGEST_FILE:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _LARGEST_FILE:
                 raise ValueError(f"it unpacks to more than {_LARGEST_FILE:,} bytes")
+        with np.load(path, allow_pickle=False) as file:
             arrays = {name: np.asarray(file[name]) for name in file}
         if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
             for name, element in tables.items():

@@ -16,8 +16,8 @@ import numpy as np
 from numba import carray
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.compiler import callback, helper
+from drop7kit.engine.board import PLANES, SIZE
+from drop7kit.engine.compiler import allocator, callback, helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     WORD_LANES,
@@ -42,13 +42,12 @@ from drop7kit.engine.memory import (
 )
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.network_inputs import (
-    ALL_COLUMN_INPUTS,
-    ALL_DISC_INPUTS,
     COLUMN_INPUTS,
     DISC_INPUTS,
     EMBEDDINGS,
     Inputs,
     find_inputs,
+    new_inputs,
 )
 from drop7kit.leaves.rows import CELLS
 
@@ -72,6 +71,8 @@ MOST_EMBEDDING, MOST_DENSE, MOST_OUTPUT = 800, 1023, 8191
 DISCOUNT = 0.995
 SCALE = 3600 / (1 - DISCOUNT)
 
+_SEEN_SLOTS = 4096  # the top 12 bits of a hash pick one
+
 
 class Trace(NamedTuple):
     """Scratch that one forward pass fills, and that training reads back."""
@@ -81,8 +82,17 @@ class Trace(NamedTuple):
     pooled: Scratch  # by lane
 
 
+@allocator
+def new_trace() -> Trace:
+    return Trace(
+        scratch(np.int16, WIDTH, SIZE),
+        scratch(np.int16, WIDTH, CELLS),
+        scratch(np.int16, WIDTH, BYTE_LANES),
+    )
+
+
 @helper
-def numbered_cells(table: Table, board: int) -> int:
+def numbered_cells(table: Table, board: int) -> np.int64:
     return np.int64((table[0, board] | table[1, board] | table[2, board]) & ~table[3, board])
 
 
@@ -157,6 +167,26 @@ def logistic(z: Lanes) -> Lanes:
     return 1 / (1 + power)
 
 
+@helper
+def _earlier_twin(table: Table, board: int, seen: Table) -> int:
+    """A board of this table that equals this one, or else itself; -1 if nobody reads its value.
+
+    Many lines of a search meet, and a look-up costs a small part of a forward pass.
+    """
+    if not table[TALLY, board]:
+        return -1
+    mixed = np.uint64(0)
+    for plane in range(PLANES):
+        mixed = (mixed ^ table[plane, board]) * np.uint64(0x1E3779B97F4A7C15)
+    slot = np.int64(mixed >> np.uint64(52))
+    other, differs = max(seen[slot] - 1, 0), np.uint64(seen[slot] == 0)
+    for plane in range(PLANES):
+        differs |= table[plane, other] ^ table[plane, board]
+    twin = board if differs else other
+    seen[slot] = twin + 1
+    return twin
+
+
 @callback(LEAF_SIGNATURE)
 def learned_leaf(
     table_at: int, width: int, count: int, clock: int, weights_at: int, out: int
@@ -164,22 +194,26 @@ def learned_leaf(
     table = carray(table_at, (LEAF_ROWS, width), np.uint64)
     values = carray(out, (1, width), np.float64)
     weights = vectors_at(weights_at, np.int16, WIDTH)
-    inputs = Inputs(
-        scratch(np.uint16, BYTE_LANES, ALL_DISC_INPUTS),
-        scratch(np.uint16, BYTE_LANES, ALL_COLUMN_INPUTS),
-    )
-    trace = Trace(
-        scratch(np.int16, WIDTH, SIZE),
-        scratch(np.int16, WIDTH, CELLS),
-        scratch(np.int16, WIDTH, BYTE_LANES),
-    )
+    inputs = new_inputs()
+    trace = new_trace()
+    seen, twins = np.zeros(_SEEN_SLOTS, np.int32), np.empty(BYTE_LANES, np.int32)
     for start in range(0, count, BYTE_LANES):
         find_inputs(table, start, spread(clock, np.uint8, BYTE_LANES), inputs)
-        lanes = min(BYTE_LANES, count - start)
+        lanes, fresh = min(BYTE_LANES, count - start), 0
         for lane in range(lanes):
-            cells = numbered_cells(table, start + lane) if table[TALLY, start + lane] else 0
-            pool(weights, inputs, lane, cells, trace)
-        for lane in range(lanes):  # apart, so that the boards' chains of additions overlap
+            twins[lane] = _earlier_twin(table, start + lane, seen)
+            fresh |= (twins[lane] == start + lane) << lane
+            values[0, start + lane] = 0
+        waiting = fresh
+        while waiting:
+            lane = trailing_zeros(waiting)
+            waiting &= waiting - 1
+            pool(weights, inputs, lane, numbered_cells(table, start + lane), trace)
+        while fresh:  # apart, so that the boards' chains of additions overlap
+            lane = trailing_zeros(fresh)
+            fresh &= fresh - 1
             values[0, start + lane] = logit(weights, hidden_layer(weights, trace, lane, clock))
+        for lane in range(lanes):
+            values[0, start + lane] = values[0, max(twins[lane], 0)]
     for start in range(0, count, WORD_LANES):
         store(values, 0, start, SCALE * logistic(load(values, 0, start, WORD_LANES)))

@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from drop7kit.engine.board import BOTTOM_ROW, RIGHT, SIZE, SOLID, UP
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.compiler import allocator, helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     Lanes,
@@ -23,8 +23,8 @@ from drop7kit.engine.lanes import (
     where,
 )
 from drop7kit.engine.memory import Scratch, Table, scratch
-from drop7kit.leaves.columns import Columns, has_row, load_columns, numbered_in_any
-from drop7kit.leaves.rows import CELLS, Discs, measure_row
+from drop7kit.leaves.columns import Columns, has_row, load_columns, new_columns, numbered_in_any
+from drop7kit.leaves.rows import CELLS, Discs, measure_row, new_discs
 
 _WALL = 10  # a code for what lies beyond the sides and the floor
 _WALL_HEIGHT = 8
@@ -74,21 +74,18 @@ class Inputs(NamedTuple):
     columns: Scratch  # [column * COLUMN_INPUTS + input]
 
 
+@allocator
+def new_inputs() -> Inputs:
+    return Inputs(
+        scratch(np.uint16, BYTE_LANES, ALL_DISC_INPUTS),
+        scratch(np.uint16, BYTE_LANES, ALL_COLUMN_INPUTS),
+    )
+
+
 @helper
 def find_inputs(table: Table, start: int, clocks: Lanes, inputs: Inputs) -> None:
-    columns = Columns(
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-        scratch(np.uint8, BYTE_LANES, 8),
-    )
-    discs = Discs(
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-    )
+    columns = new_columns()
+    discs = new_discs()
     codes, standings = scratch(np.uint8, BYTE_LANES, _GRID), scratch(np.uint8, BYTE_LANES, _GRID)
     load_columns(table, start, columns)
     cells = numbered_in_any(table, start)
@@ -143,7 +140,7 @@ def _covers(columns: Columns, column: int) -> Lanes:
 
 @helper
 def _row_standing(discs: Discs, cell: int) -> Lanes:
-    """0 to 6: it needs 1, 2, ... discs added, 6 being more or never. 7 to 9: its run is too long."""
+    """0 to 6: it needs 1, 2, ... discs added (6: more, or never). 7 to 9: its run is too long."""
     value, length = discs.values[cell], discs.run_lengths[cell]
     standing = where(
         value < length, 6 + minimum(length - value, 3), minimum(discs.row_adds[cell], 6)

@@ -37,7 +37,7 @@ from drop7kit.engine.lanes import (
 from drop7kit.engine.memory import Scratch, Table, some_lanes
 from drop7kit.leaves.readiness import ADD, COLUMN_RELEASE, RECORD, ROW_RELEASE
 from drop7kit.leaves.rows import CELLS
-from drop7kit.leaves.weights import Feature
+from drop7kit.leaves.weights import INDEX
 
 _MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
 GRID = CELLS + 2 * _MARGIN
@@ -75,17 +75,17 @@ def potential_value(
     pairs = _adjacent_ones(side_by_side, RIGHT, grids.stuck_in_column)
     pairs += _adjacent_ones(stacked, UP, grids.stuck_in_row)
     value = (
-        weights[Feature.direct_potential.value] * direct
-        + weights[Feature.latent_chain_potential.value] * latent
-        + weights[Feature.dead_low_numbers.value] * dead
-        + weights[Feature.cracked_exposure.value] * _cracked_exposure(cracked_covers, grids.stuck)
-        + weights[Feature.solid_exposure.value] * _solid_exposure(solid_covers, grids.stuck)
-        + weights[Feature.adjacent_ones.value] * pairs
+        weights[INDEX.direct_potential] * direct
+        + weights[INDEX.latent_chain_potential] * latent
+        + weights[INDEX.dead_low_numbers] * dead
+        + weights[INDEX.cracked_exposure] * _cracked_exposure(cracked_covers, grids.stuck)
+        + weights[INDEX.solid_exposure] * _solid_exposure(solid_covers, grids.stuck)
+        + weights[INDEX.adjacent_ones] * pairs
     )
     if has_triples:
         triples = _triple_twos(twos, RIGHT, grids.stuck_in_column)
         triples += _triple_twos(twos, UP, grids.stuck_in_row)
-        value += weights[Feature.triple_twos.value] * triples
+        value += weights[INDEX.triple_twos] * triples
     while cells:
         cell, cells = _take_cell(cells)
         grids.stuck[_MARGIN + cell] = _all(1)

@@ -20,7 +20,7 @@ from drop7kit.engine.lanes import (
 )
 from drop7kit.engine.memory import Scratch, scratch
 from drop7kit.leaves.columns import Columns
-from drop7kit.leaves.rows import CELLS, NEVER, Discs, halvings, measure_row
+from drop7kit.leaves.rows import CELLS, NEVER, Discs, halvings, measure_row, new_discs
 
 # A cell's record is eight powers of two: add_row, add_col, and three for each release. With A and
 # B the two parts of the awaited disc's add, release = ready(x) either(A, B) = XA + XB - XAB.
@@ -33,12 +33,7 @@ _NO_ADD = 186 + NEVER  # see _add_key
 @helper
 def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
     """Write the record of each of `cells`, the plane where any board has a numbered disc."""
-    discs = Discs(
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-        scratch(np.uint8, BYTE_LANES, CELLS),
-    )
+    discs = new_discs()
     keys = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_rows = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_columns = scratch(np.uint8, BYTE_LANES, CELLS)

@@ -36,7 +36,7 @@ from drop7kit.engine.lanes import (
 )
 from drop7kit.engine.memory import Table, scratch
 from drop7kit.engine.waves import poppers, rise
-from drop7kit.leaves.weights import Feature
+from drop7kit.leaves.weights import INDEX
 
 # Readiness here is counted in 32nds and gains in 1,024ths, which makes them whole numbers.
 _READY, _GAIN = 32, 1024
@@ -53,12 +53,12 @@ def rise_aware_value(board: Board, tally: Lanes, moves_until_rise: int, weights:
     imminence = 1 / (1 << max(moves_until_rise - 2, 0))
     rise_triggers = where(has_room, _count(poppers(risen)) * imminence, 0)
     return (
-        weights[Feature.projected_occupancy_debt.value] * (occupancy_debt * occupancy_debt)
-        + weights[Feature.residual_cover_debt.value] * (cover_debt * cover_debt)
-        + weights[Feature.peak_height_risk.value] * (peak * peak * peak)
-        + weights[Feature.low_cap_load.value] * caps
-        + weights[Feature.adjacent_low_cap_load.value] * adjacent_caps
-        + weights[Feature.rise_trigger_readiness.value] * rise_triggers
+        weights[INDEX.projected_occupancy_debt] * (occupancy_debt * occupancy_debt)
+        + weights[INDEX.residual_cover_debt] * (cover_debt * cover_debt)
+        + weights[INDEX.peak_height_risk] * (peak * peak * peak)
+        + weights[INDEX.low_cap_load] * caps
+        + weights[INDEX.adjacent_low_cap_load] * adjacent_caps
+        + weights[INDEX.rise_trigger_readiness] * rise_triggers
         + _placement_features(board, tally, weights)
     )
 
@@ -125,9 +125,9 @@ def _placement_features(board: Board, tally: Lanes, weights: Table) -> Lanes:
         gains += best_gains[disc]
         discs += _narrow(column_byte(tally, disc))
     return (
-        weights[Feature.trigger_readiness.value] / 2 * cast(half_triggers, np.float64)
-        + weights[Feature.quiet_build_options.value] * cast(quiet_options, np.float64)
-        + weights[Feature.quiet_direct_gain.value] / _GAIN * cast(gains, np.float64)
+        weights[INDEX.trigger_readiness] / 2 * cast(half_triggers, np.float64)
+        + weights[INDEX.quiet_build_options] * cast(quiet_options, np.float64)
+        + weights[INDEX.quiet_direct_gain] / _GAIN * cast(gains, np.float64)
     ) / cast(maximum(discs, 1), np.float64)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drop7kit.engine.board import RIGHT, SIZE
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.compiler import allocator, helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     Lanes,
@@ -34,6 +34,16 @@ class Discs(NamedTuple):
     row_adds: Scratch  # in halvings
     run_lengths: Scratch
     run_ends: Scratch  # the run's last column
+
+
+@allocator
+def new_discs() -> Discs:
+    return Discs(
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+        scratch(np.uint8, BYTE_LANES, CELLS),
+    )
 
 
 @helper

@@ -83,8 +83,8 @@ class UserLeaf(Leaf):
         return UserLeaf, (self.function,)  # a cluster's worker compiles its own
 
 
-def as_leaf(leaf: Leaf | LeafFunction) -> Leaf:
-    if isinstance(leaf, type) and issubclass(leaf, Leaf):
+def as_leaf(leaf: Any) -> Leaf:
+    if leaf in Leaf.__subclasses__():
         raise TypeError(f"leaf must be an instance: write {leaf.__name__}(), with the brackets")
     return leaf if isinstance(leaf, Leaf) else UserLeaf(leaf)
 
@@ -130,7 +130,7 @@ def _batch_callback(function: Any) -> Any:
         for index in range(count):
             if index % WORD_LANES == 0:
                 store_board(planes, 0, canonical(load_board(table, index))[0])
-            tally, total, samples = np.int64(table[TALLY, index]), 0.0, 0
+            tally, total, samples = np.int64(table[TALLY, index]), 0.0, np.int64(0)
             _write_cells(planes, index % WORD_LANES, cells)
             for disc in range(1, SIZE + 1):
                 times = tally >> 8 * (disc - 1) & 0xFF

@@ -1,6 +1,7 @@
 """The fair leaf's features, in the order of its weight vector, with the study's weights."""
 
-from enum import IntEnum
+from collections import namedtuple
+from typing import Any
 
 FAIR_WEIGHTS = {
     "open_columns": 180.0,
@@ -43,5 +44,5 @@ RISE_AWARE_WEIGHTS = {
 DEFAULT_WEIGHTS = FAIR_WEIGHTS | dict.fromkeys(RISE_AWARE_WEIGHTS, 0.0)
 FEATURES = tuple(DEFAULT_WEIGHTS)
 
-# How compiled code finds a weight: weights[Feature.roughness.value].
-Feature = IntEnum("Feature", FEATURES, start=0)  # type: ignore[misc]
+# How compiled code finds a weight: weights[INDEX.roughness].
+INDEX: Any = namedtuple("Index", FEATURES)(*range(len(FEATURES)))

@@ -67,8 +67,8 @@ class Expectimax(Policy):
         if self.worst_case_work > MOST_WORK:
             raise ValueError(
                 f"depth {depth} with {strata} strata could take {self.worst_case_work:,} units of "
-                f"work a decision. The limit is {MOST_WORK:,}, about depth 6 with 7 strata, because "
-                "the search never stops short of its depth. Lower depth or strata."
+                f"work a decision. The limit is {MOST_WORK:,}, about depth 6 with 7 strata, "
+                "because the search never stops short of its depth. Lower depth or strata."
             )
         self._set(leaf=as_leaf(leaf))
         utility = self.leaf.terminal_utility if terminal_utility is None else terminal_utility

@@ -1,4 +1,4 @@
-"""The structural terminal veto: the search's runner-up plays if it wins on two panels of futures."""
+"""The structural terminal veto: the runner-up plays if it wins on two panels of futures."""
 
 import math
 from dataclasses import dataclass

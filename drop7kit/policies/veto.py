@@ -1,4 +1,4 @@
-"""What the two vetoes share: the reference search proposes a column, and a review may overrule it."""
+"""What the vetoes share: the reference search proposes a column, and a review may overrule it."""
 
 import math
 from abc import abstractmethod

@@ -118,7 +118,7 @@ def _merge_outcomes(
                     outcome = outcome_of(moves, move, start)
                     fate, scored = np.int64(moves[FATE, outcome]), moves[POINTS, outcome]
                     outcomes += fate != ILLEGAL
-                    board = discs = 0
+                    board, discs = 0, np.int64(0)
                     if fate == ALIVE:
                         board = _find_or_add(moves, outcome, slots, boards, found)
                         found += board == found

@@ -12,7 +12,7 @@ from drop7kit.search.tree import Search, best_columns
 
 
 def death_chances(search: Search, position: Table, clock: int, depth: int) -> NDArray[np.float64]:
-    """For each column of one position, the share of lines that die when later moves are the best."""
+    """For each column of one position, the share of lines that die when later moves are best."""
     root, [mirrored] = root_nodes(position)
     level = search.expand(root, clock, depth)
     chances = _follow(search, level.children, level.edges[0], clock, depth)
@@ -23,7 +23,7 @@ def death_chances(search: Search, position: Table, clock: int, depth: int) -> ND
 def _follow(
     search: Search, children: Table, edges: NDArray[np.int32], clock: int, depth: int
 ) -> NDArray[np.float64]:
-    """The chance of death after each move, given as a row of edges. Only best columns are opened."""
+    """The chance of death after each move, a row of edges. Only best columns are opened."""
     chances = (edges == DEAD).astype(float)
     alive = edges >= 0
     if depth > 1 and alive.any():

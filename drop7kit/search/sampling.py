@@ -70,7 +70,7 @@ def sample_moves(
     strata: Strata,
     every_count: bool,
 ) -> int:
-    """Play `count` nodes from `first`, in blocks of `whole_lanes(count)`. Returns the moves used."""
+    """Play `count` nodes from `first`, in blocks of whole lanes. Returns the moves used."""
     stride = whole_lanes(count)
     for node in range(0, stride, WORD_LANES):
         board, disc = load_board(nodes, first + node), load(nodes, DISC, first + node, WORD_LANES)
@@ -115,7 +115,7 @@ def _add_other_samples(moves: Table, nodes: Table, first: int, count: int, strat
 
 
 @helper
-def outcome_of(moves: Table, move: int, sample: int) -> int:
+def outcome_of(moves: Table, move: int, sample: int) -> int | np.int64:
     """Where in the table one sample of a move was played."""
     if sample and moves[REVEALS, move]:
         return np.int64(moves[MORE, move]) + sample - 1

@@ -50,14 +50,16 @@ class Deepening:
     inner: tuple[Stage, ...]
 
     def root_values(self, roots: Table, clock: int) -> Values:
-        """[column, root]. A root with one column left in the running is not searched further."""
-        values = self._one_ply(roots, clock, self.root[0])
+        """[column, root]. Roots go one by one, since shared children would change their repeats."""
+        return np.hstack([self._root(roots[:, [i]], clock) for i in range(roots.shape[1])])
+
+    def _root(self, root: Table, clock: int) -> Values:
+        values = self._one_ply(root, clock, self.root[0])
         for ply, stage in enumerate(self.root[1:], 2):
             running = _still_running(values, stage)
-            if (contested := (running > -np.inf).sum(axis=0) > 1).any():
-                values[:, contested] = self._deeper(
-                    roots[:, contested], clock, ply, stage, running[:, contested]
-                )
+            if np.count_nonzero(running > -np.inf) == 1:
+                break
+            values = self._deeper(root, clock, ply, stage, running)
         return values
 
     def _one_ply(self, nodes: Table, clock: int, stage: Stage) -> Values:
@@ -72,9 +74,7 @@ class Deepening:
             times = np.bincount(edges[edges >= 0], minlength=children.shape[1])
             gains, out = np.zeros(len(times)), np.empty((SIZE, len(edges)))
             if (reached := times > 0).any():
-                repeats = (
-                    -(-times[reached] // _EDGES_A_REPEAT) if ply > 2 or stage in self.root else 1
-                )
+                repeats = -(-times[reached] // _EDGES_A_REPEAT)
                 gains[reached] = _repeated(
                     children[:, reached],
                     repeats,

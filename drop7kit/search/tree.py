@@ -45,7 +45,7 @@ class Search:
         """One row of node values, or with `rows=7` a row for each column."""
         out = np.empty((rows, nodes.shape[1]))
         if depth == 1:
-            self._last_ply(nodes, clock, out)
+            self.last_ply(nodes, clock, out)
             return out
         for start in range(0, nodes.shape[1], self.nodes_at_once):
             piece = slice(start, start + self.nodes_at_once)
@@ -67,7 +67,7 @@ class Search:
         level_salt = salt(self.policy_seed, depth, clock)
         return expand(np.ascontiguousarray(nodes), clock, level_salt, self.strata)
 
-    def _last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
+    def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
         address, parameters = self.leaf.compiled()
         count, next_clock = nodes.shape[1], after_move(clock)
         level = clock, next_clock, salt(self.policy_seed, 1, clock), self.strata

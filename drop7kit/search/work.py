@@ -29,12 +29,12 @@ def _work_of_pass(search: Search, nodes: Table, clock: int, depth: int) -> int:
         children = [nodes[:, :0]]
         for start in range(0, nodes.shape[1], search.nodes_at_once):
             level = search.expand(nodes[:, start : start + search.nodes_at_once], clock, remaining)
-            work += np.count_nonzero(level.edges != NO_MOVE)
+            work += int(np.count_nonzero(level.edges != NO_MOVE))
             if remaining == 1:
-                work += np.count_nonzero(level.edges >= 0)
+                work += int(np.count_nonzero(level.edges >= 0))
             else:
                 children.append(level.children)
         nodes, clock = np.hstack(children), after_move(clock)
         if len(children) > 2:  # pieces may share children
             nodes = np.unique(nodes, axis=1)
-    return int(work)
+    return work

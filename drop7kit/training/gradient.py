@@ -34,18 +34,17 @@ from drop7kit.leaves.network import (
     hidden_layer,
     logistic,
     logit,
+    new_trace,
     numbered_cells,
     pool,
 )
 from drop7kit.leaves.network_inputs import (
-    ALL_COLUMN_INPUTS,
-    ALL_DISC_INPUTS,
     COLUMN_INPUTS,
     DISC_INPUTS,
     Inputs,
     find_inputs,
+    new_inputs,
 )
-from drop7kit.leaves.rows import CELLS
 from drop7kit.training.self_play import CLOCK
 
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.995
@@ -74,15 +73,8 @@ def add_gradients(
     rows = vectors_at(gradient.ctypes.data, np.float32, WIDTH)
     units = vectors_at(gradient.ctypes.data, np.float32, HIDDEN)
     output = cast(vectors_at(weights, np.int16, HIDDEN)[OUTPUT], np.float32) / OUTPUT_ONE
-    inputs = Inputs(
-        scratch(np.uint16, BYTE_LANES, ALL_DISC_INPUTS),
-        scratch(np.uint16, BYTE_LANES, ALL_COLUMN_INPUTS),
-    )
-    trace = Trace(
-        scratch(np.int16, WIDTH, SIZE),
-        scratch(np.int16, WIDTH, CELLS),
-        scratch(np.int16, WIDTH, BYTE_LANES),
-    )
+    inputs = new_inputs()
+    trace = new_trace()
     squared_error, unit_errors = 0.0, scratch(np.float32, HIDDEN, 1)
     for start in range(first, last, BYTE_LANES):
         find_inputs(boards, start, cast(load(boards, CLOCK, start, BYTE_LANES), np.uint8), inputs)

@@ -33,13 +33,11 @@ class _Step(NamedTuple):
     followed: NDArray[np.bool_]  # whether the best column was played
 
 
-def self_play(
-    leaf: Leaf, seeds: Sequence[int], random: np.random.Generator, depth: int = 1
-) -> Examples:
-    search, steps = Expectimax(depth=depth, strata=7, leaf=leaf).search(), []
+def self_play(leaf: Leaf, seeds: Sequence[int], random: np.random.Generator) -> Examples:
+    search, steps = Expectimax(depth=1, strata=7, leaf=leaf).search(), []
 
     def choose(turn: Turn) -> NDArray[np.intp]:
-        columns, values = search.decide(turn.table, turn.clock, depth)
+        columns, values = search.decide(turn.table, turn.clock, 1)
         best = values.max(axis=0)
         explorers = np.flatnonzero(random.random(len(columns)) < EXPLORATION)
         values[columns[explorers], explorers] = -1  # below any legal column, above a full one
@@ -62,7 +60,7 @@ def self_play(
 
 
 def _targets(steps: list[_Step], games: int) -> NDArray[np.float64]:
-    """λ-returns. The search's value has averaged over the reveals, so only surprises are passed back."""
+    """λ-returns. The search has averaged over the reveals, so only surprises are passed back."""
     surprise, targets = np.zeros(games), []
     for step in reversed(steps):
         target = DISCOUNT * (step.best + TRACE_DECAY * step.followed * surprise[step.games])

@@ -3,15 +3,15 @@
 import shutil
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
+from drop7kit.cohorts.workspace import shipped_folder
+
 _CONTENTS = ("notebooks/*.ipynb", "data/*.csv", "data/*.json")
 _GITIGNORE = "data/store.lock\ndata/set-aside/\n*.partial\n.ipynb_checkpoints/\n"
 
 
 def init_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
     """Returns the files written, and those that were there already and were left alone."""
-    # A wheel carries them inside the package; in a checkout they lie beside it.
-    shipped = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+    shipped = shipped_folder()
     written, kept = [], []
     for source in sorted(path for pattern in _CONTENTS for path in shipped.glob(pattern)):
         target = folder / source.relative_to(shipped)

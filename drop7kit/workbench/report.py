@@ -25,11 +25,13 @@ _BOOK = (
     "audit-06",
     "learned",
     "open",
+    "sweep",
 )
 _STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #1d2430; background: white;
        max-width: 58rem; margin: 2rem auto; padding: 0 1rem }
-h1, h2 { line-height: 1.2 } h2 { margin-top: 2.4rem } a { color: #0072b2 } .anchor-link { display: none }
+h1, h2 { line-height: 1.2 } h2 { margin-top: 2.4rem } a { color: #0072b2 }
+.anchor-link { display: none }
 img, svg { max-width: 100%; height: auto } .output { margin: .8rem 0; overflow-x: auto }
 table { border-collapse: collapse; font-size: .86rem; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e2e5ea }
@@ -108,12 +110,14 @@ def _output(output: Any) -> str:
     if "image/png" in data:
         width = output.metadata.get("image/png", {}).get("width", "")
         description = escape(re.sub(r"^<Chart: | \[digest.*", "", data.get("text/plain", "")))
-        return f'<img src="data:image/png;base64,{data["image/png"].strip()}" width="{width}" alt="{description}">'
+        source = f"data:image/png;base64,{data['image/png'].strip()}"
+        return f'<img src="{source}" width="{width}" alt="{description}">'
     if "text/markdown" in data:
         return _markdown(data["text/markdown"])
     if markup := data.get("image/svg+xml") or data.get("text/html"):
         return str(markup)
-    return f"<pre>{escape(data.get('text/plain') or output.get('text') or output.get('evalue', ''))}</pre>"
+    text = data.get("text/plain") or output.get("text") or output.get("evalue", "")
+    return f"<pre>{escape(text)}</pre>"
 
 
 def _write_page(path: Path, title: str, body: str) -> None:

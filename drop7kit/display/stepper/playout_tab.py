@@ -52,7 +52,7 @@ class PlayoutTab(widgets.VBox):
         played = analysed.game.columns[move]
         results = play_out(analysed.game.positions[move], policy, futures, horizon, played)
         self.result.value = html(
-            f"{futures:,} futures of {horizon} moves, played on by {policy.label}. Differences are in "
-            f"points, paired against column {played}, which was played.",
+            f"{futures:,} futures of {horizon} moves, played on by {policy.label}. "
+            f"Differences are in points, paired against column {played}, which was played.",
             table(results.drop(columns="mean_score"), {"survival": ".0%", "difference": "+,.0f"}),
         )

@@ -117,6 +117,7 @@ class Stepper(Panel):
         )
         self.notation = widgets.HTML()
         selectors = widgets.HBox(self.columns, layout={"padding": f"0 {MARGIN}px"})
+        selectors.add_class("d7-columns")
         layout = {
             "width": f"{WIDTH}px",
             "flex": "none",
@@ -215,4 +216,7 @@ class Stepper(Panel):
         self.branch.description = f"Play column {cursor.up_to(0).column} and go on"
         self.branch.disabled = bool(cursor.trail)
         style = "user-select:all;overflow-wrap:anywhere;font-size:11px;cursor:copy"
-        self.notation.value = f'<code class="d7-position" style="{style}" title="Click to select, then copy">{node.position}</code>'
+        self.notation.value = (
+            f'<code class="d7-position" style="{style}" title="Click to select, then copy">'
+            f"{node.position}</code>"
+        )

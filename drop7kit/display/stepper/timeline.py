@@ -56,7 +56,8 @@ def timeline_svg(analysed: AnalysedGame, cursor: int) -> str:
 
 
 def _upright(x: float, colour: str, width: int) -> str:
-    return f'<path d="M{x:.1f} {_VALUE_BAND[0] - 4}V{_DISC_BAND[1]}" stroke="{colour}" stroke-width="{width}"/>'
+    path = f"M{x:.1f} {_VALUE_BAND[0] - 4}V{_DISC_BAND[1]}"
+    return f'<path d="{path}" stroke="{colour}" stroke-width="{width}"/>'
 
 
 def _graph(

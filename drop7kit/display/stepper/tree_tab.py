@@ -89,7 +89,8 @@ def _plies(depth: int) -> str:
 
 def _line(cells: tuple[str, ...]) -> str:
     spans = "".join(f"<span>{escape(cell)}</span>" for cell in cells)
-    style = "display:grid;grid-template-columns:3fr 3fr 3fr 4fr 4fr;text-align:right;align-items:center;min-height:28px"
+    style = "display:grid;grid-template-columns:3fr 3fr 3fr 4fr 4fr;text-align:right;"
+    style += "align-items:center;min-height:28px"
     return f'<span style="{style}">{spans}</span>'
 
 
@@ -106,7 +107,8 @@ def _conclusions(node: Node, column: int, samples: list[Sample]) -> list[str]:
     best = node.decision.column
     standing = "It is the best, so" if column == best else f"Column {best} is the best, and"
     lines = [
-        f"The mean of the totals, {mean:,.1f}, is column {column}'s value. {standing} the position is worth {node.value:,.1f}."
+        f"The mean of the totals, {mean:,.1f}, is column {column}'s value. "
+        f"{standing} the position is worth {node.value:,.1f}."
     ]
     if any(sample.child for sample in samples):
         missed = f"Next discs that no surviving sample drew: {', '.join(map(str, undrawn))}."

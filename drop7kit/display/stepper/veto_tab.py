@@ -8,6 +8,7 @@ from drop7kit.display.widgets import Status, html, labelled
 from drop7kit.policies.veto import Review, Veto
 
 _SCENARIOS_ACROSS = 7
+_FORMATS = dict.fromkeys(["mean", "sd", "lower_bound", "value_gap"], ",.0f") | {"clears": ".1f"}
 
 
 class VetoTab(widgets.VBox):
@@ -23,6 +24,7 @@ class VetoTab(widgets.VBox):
             widgets.HTML(layout={"max_height": "260px", "overflow": "auto"}),
         )
         super().__init__([self.tests, self.measure, self.scenarios])
+        self.add_class("d7-dense")
 
     def show(self, cursor: Cursor) -> None:
         policy = cursor.analysed.policy
@@ -52,7 +54,8 @@ class VetoTab(widgets.VBox):
                 {"stopped_by": {"": "✓ passes"}}
             )
             self.tests.value = html(
-                f"The search proposes column {review.incumbent}. {outcome}.", table(tests)
+                f"The search proposes column {review.incumbent}. {outcome}.",
+                table(tests[["stopped_by", *tests.columns[:-1]]], _FORMATS),
             )
 
     def _draw_scenarios(self) -> None:

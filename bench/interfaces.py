@@ -1,0 +1,162 @@
+"""Time each feature as users call it, small and large: `python bench/interfaces.py [WORD ...]`.
+
+It prints the rows of the table in docs/performance.md; words pick some of them.
+"""
+
+import subprocess
+import sys
+import tempfile
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from measure import ROOT, seconds
+
+import drop7kit as d7
+from drop7kit import probes
+
+SCRATCH = tempfile.TemporaryDirectory()
+FOLDER = Path(SCRATCH.name)
+POSITION = d7.FIXTURES["walked"]
+
+
+def lowest(position):
+    return min(position.legal_columns, key=position.heights.__getitem__)
+
+
+def few_discs(board, next_disc, moves_until_rise):
+    return -500.0 * np.count_nonzero(board)
+
+
+def afresh(policy, games):
+    return partial(d7.run_cohort, policy, 0, games, workers=1, store=False)
+
+
+def loading(games):
+    load = partial(d7.run_cohort, d7.Expectimax(1), 0, games, store=FOLDER / str(games))
+    load()
+    return load
+
+
+def reading(count):
+    positions = probes.settled(probes.synthetic_boards(count)).positions()
+    (path := FOLDER / "positions.txt").write_text("\n".join(map(str, positions)))
+    return partial(d7.read_positions, path)
+
+
+def comparing(games):
+    return partial(d7.compare, afresh(d7.LowestColumn(), games)(), afresh(d7.FirstLegal(), games)())
+
+
+@cache
+def real_games():
+    return d7.run_cohort(d7.Expectimax(), d7.COHORT_A)
+
+
+def stepping(tab):
+    stepper = d7.Stepper(d7.play(d7.Expectimax(), d7.COHORT_A), move=20)
+    stepper.tabs.selected_index = tab
+    return stepper.buttons["next"].click
+
+
+def redrawing(probe):
+    panel = d7.ProbePanel(real_games())
+    panel.controls["probe"].value = probe
+    return lambda: setattr(panel.controls["strata"], "value", 9 - panel.controls["strata"].value)
+
+
+def command(*words):
+    return partial(
+        subprocess.run,
+        [sys.executable, "-m", *map(str, words)],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+
+
+# name: (the sizes, a function from a size to the work)
+FEATURES = {
+    "one leaf": ([1], lambda _: partial(d7.FairLeaf(), POSITION)),
+    "fair leaves": (
+        [100_000, 1_000_000],
+        lambda n: partial(d7.FairLeaf().values, probes.synthetic_boards(n)),
+    ),
+    "learned leaves": (
+        [10_000, 100_000],
+        lambda n: partial(
+            d7.LearnedLeaf().values, probes.game_positions(afresh(d7.Expectimax(1), n // 47)())
+        ),
+    ),
+    "play, d1s5": ([1], lambda _: partial(d7.play, d7.Expectimax(1), 1)),
+    "games, d1s5": ([1000, 10_000], partial(afresh, d7.Expectimax(1))),
+    "games, d2s5": ([100, 1000], partial(afresh, d7.Expectimax(2))),
+    "games, a Python policy": ([1000, 10_000], partial(afresh, lowest)),
+    "games, d2s5 with a user's leaf": (
+        [100, 1000],
+        lambda n: afresh(d7.Expectimax(2, leaf=few_discs), n),
+    ),
+    "loading stored games": ([10_000, 100_000], loading),
+    "compare": ([1000, 10_000], comparing),
+    "summary": ([1000, 10_000], lambda n: partial(d7.summary, afresh(d7.LowestColumn(), n)())),
+    "luck_adjusted, games of d2s7": (
+        [20, 200],
+        lambda n: partial(d7.luck_adjusted, afresh(d7.Expectimax(2, 7), n)(), 1),
+    ),
+    "read_positions": ([10_000, 100_000], reading),
+    "probe: feature shares": (
+        [20_000, 200_000],
+        lambda n: partial(probes.feature_shares, probes.synthetic_boards(n)),
+    ),
+    "probe: chance coverage": (
+        [20_000, 200_000],
+        lambda n: partial(probes.chance_coverage, probes.synthetic_boards(n)),
+    ),
+    "probe: column spread": (
+        [10, 100],
+        lambda n: partial(
+            probes.column_spread, probes.sample(probes.game_positions(real_games()), n)
+        ),
+    ),
+    "probe panel, feature shares": ([1], lambda _: redrawing("feature shares")),
+    "probe panel, risk": ([1], lambda _: redrawing("risk on crowded boards")),
+    "stepper, opening a d4s5 game": (
+        [1],
+        lambda _: partial(d7.Stepper, d7.play(d7.Expectimax(), d7.COHORT_A)),
+    ),
+    "stepper, a step": ([1], lambda _: stepping(0)),
+    "stepper, a step with What if": ([1], lambda _: stepping(2)),
+}
+COMMANDS = {
+    "drop7kit --version": command("drop7kit", "--version"),
+    "drop7kit init": command("drop7kit", "init", FOLDER / "workspace"),
+    "drop7kit list": command("drop7kit", "list"),
+    "drop7kit report": command("drop7kit", "report", "--output", FOLDER),
+    "drop7kit verify": command("drop7kit", "verify"),
+    **{
+        f"papermill {path.stem}": command("papermill", path, FOLDER / "out.ipynb")
+        for path in sorted(ROOT.glob("notebooks/*.ipynb"))
+    },
+    "nbval, every notebook": command("pytest", "notebooks"),
+}
+
+
+def is_wanted(name):
+    return not sys.argv[1:] or any(word in name for word in sys.argv[1:])
+
+
+def row(name, size, time):
+    print(
+        f"| {name} | {size} | {f'{time:.2f} s' if time >= 0.1 else f'{1e3 * time:.2g} ms'} |",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    for name in filter(is_wanted, FEATURES):
+        sizes, prepare = FEATURES[name]
+        prepare(sizes[0])()  # load the kernels
+        for size in sizes:
+            row(name, f"{size:,}", seconds(prepare(size)))
+    for name in filter(is_wanted, COMMANDS):
+        row(name, "", seconds(COMMANDS[name]))

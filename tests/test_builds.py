@@ -1,0 +1,71 @@
+"""The same bits from any process and any instruction set, and the compile cache."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+from helpers import ROOT, SHIPPED, run_python
+
+import drop7kit as d7
+
+SIGNATURE = "print(d7.probes.signature())"
+
+
+def test_a_second_process_loads_the_cache_and_gives_the_same_bits():
+    ours = d7.probes.signature()
+    assert run_python(SIGNATURE) == (f"{ours}\n", "")
+    saved = json.loads((SHIPPED / "benchmark.json").read_text())
+    assert {build["signature"] for build in saved["builds"].values()} == {ours}
+
+
+@pytest.mark.slow
+def test_a_cold_compile_for_a_generic_processor_says_so_and_gives_the_same_bits(tmp_path):
+    out, errors = run_python(SIGNATURE, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+    assert out.strip() == d7.probes.signature()
+    assert "compiling 'fair leaf'" in errors
+
+
+def test_other_packages_caches_are_not_moved():
+    out, _ = run_python(
+        """
+        import numba
+        before = numba.config.CACHE_DIR
+        d7.FairLeaf()(d7.FIXTURES["manual"])
+        print(numba.config.CACHE_DIR == before == "")
+    """,
+        NUMBA_CACHE_DIR="",
+    )
+    assert out == "True\n"
+
+
+def test_the_conda_environment_has_the_same_dependencies():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    environment = yaml.safe_load((ROOT / "environment.yml").read_text())
+    conda = {
+        each.replace("matplotlib-base", "matplotlib")
+        for each in environment["dependencies"]
+        if isinstance(each, str)
+    }
+    assert environment["channels"] == ["conda-forge", "nodefaults"]
+    assert conda - {"python=3.13", "pip"} == set(project["dependencies"])
+
+
+def test_imports_run_one_way():
+    parts = [
+        "engine",
+        "leaves",
+        "search",
+        "policies",
+        "cohorts",
+        "training",
+        "analysis",
+        "display",
+        "workbench",
+    ]
+    for index, part in enumerate(parts):
+        for source in (ROOT / "drop7kit" / part).rglob("*.py"):
+            text = source.read_text(encoding="utf-8")
+            assert not [later for later in parts[index + 1 :] if f"drop7kit.{later}" in text], (
+                source
+            )

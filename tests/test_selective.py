@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from helpers import positions
+from hypothesis import assume, given, settings
+
+import drop7kit as d7
+from drop7kit.engine.batch import Batch
+from drop7kit.search.nodes import root_nodes
+from drop7kit.search.selective import Deepening, Stage
+
+
+def test_with_nothing_dropped_the_stages_add_up_to_the_full_search():
+    # Both estimate the same expectation. Neither is exact, so average the full search over seeds.
+    position, leaf = d7.FIXTURES["manual"], d7.LearnedLeaf()
+    searches = [d7.Expectimax(3, 7, policy_seed=seed, leaf=leaf) for seed in range(60)]
+    full = np.array([search.decide(position).values for search in searches])
+    root, [mirrored] = root_nodes(Batch.of([position]).table)
+    stages = Deepening(
+        searches[0].search(), (Stage(512), Stage(128), Stage(64)), (Stage(1), Stage(1))
+    )
+    values = stages.root_values(root, position.moves_until_rise)[:: -1 if mirrored else 1, 0]
+    shallow = d7.Expectimax(2, 7, leaf=leaf).decide(position).values
+    assert np.abs(values - full.mean(axis=0)).max() < np.abs(shallow - full.mean(axis=0)).max() / 3
+
+
+@settings(max_examples=25)
+@given(positions())
+def test_it_mirrors_and_takes_its_best_value(position):
+    assume(position != position.mirrored())
+    decision, mirrored = (d7.SelectiveSearch().decide(p) for p in (position, position.mirrored()))
+    assert mirrored == d7.Decision(6 - decision.column, decision.values[::-1])
+    assert decision.column in position.legal_columns
+    assert decision.values[decision.column] == np.nanmax(decision.values)
+
+
+def test_a_decision_does_not_depend_on_its_batch():
+    policy, position = d7.SelectiveSearch(3), d7.FIXTURES["routed"]
+    choices = policy.choose(Batch.of([position, position, d7.FIXTURES["walked"]]).table, 5)
+    alone = policy.decide(position).values
+    np.testing.assert_array_equal(choices.values[:, 1], np.nan_to_num(alone, nan=-np.inf))
+
+
+def test_its_settings():
+    assert eval(repr(d7.SelectiveSearch(3, 2)), vars(d7).copy()) == d7.SelectiveSearch(3, 2)
+    with pytest.raises(TypeError, match="LearnedLeaf"):
+        d7.SelectiveSearch(leaf=d7.FairLeaf())
+    with pytest.raises(ValueError, match="depth"):
+        d7.SelectiveSearch(6)
