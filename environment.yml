@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - cloudpickle>=3.1
   - filelock>=3.16
   - ipywidgets>=8.1
   - jupyterlab>=4.4

@@ -3,15 +3,18 @@
 import ast
 import hashlib
 import inspect
+import os
 import sysconfig
 import textwrap
 from functools import partial
-from types import CodeType, FunctionType
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_LIBRARIES = (sysconfig.get_path("stdlib"), f"{Path(__file__).parent}{os.sep}")
 
 
 def function_name(function: object) -> str:
@@ -19,37 +22,56 @@ def function_name(function: object) -> str:
 
 
 def code_digest(function: object) -> str:
-    """A hash of a function's source, and of the constants and the user's functions that it reads.
+    """A hash of a function's source, and of the values and the user's functions that it reads.
 
     Comments and layout do not count. It is the same in every process.
     """
-    return hashlib.sha256(repr(_describe(function, set())).encode()).hexdigest()[:16]
+    return _hash(repr(_describe(function, {})).encode())
 
 
-def _describe(value: Any, seen: set[int]) -> object:
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _describe(value: Any, seen: dict[int, object]) -> object:
     value = getattr(value, "py_func", value)  # a function that numba compiled
-    if isinstance(value, np.ndarray):
-        return value.shape, hashlib.sha256(repr(value.tolist()).encode()).hexdigest()
-    if isinstance(value, str | bytes | int | float | np.generic) or hasattr(value, "settings"):
-        return value if not hasattr(value, "settings") else repr(value)
+    if isinstance(value, str | bytes | int | float):
+        return value
     if id(value) in seen:
         return None
-    seen = seen | {id(value)}
-    if isinstance(value, tuple | list):
-        return [_describe(item, seen) for item in value]
+    seen[id(value)] = value  # held, so that its id is not reused
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.shape, value.dtype.str, _hash(value.tobytes())
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.to_csv(lineterminator="\n")
     if isinstance(value, set | frozenset):
-        return sorted(repr(_describe(item, seen)) for item in value)
-    if isinstance(value, dict):
-        return _describe(list(value.items()), seen)
-    if isinstance(value, partial):
-        return _describe([value.func, value.args, value.keywords], seen)
-    if inspect.ismethod(value):
-        return _describe([value.__func__, value.__self__], seen)
+        return sorted(repr(_describe(item, {})) for item in value)
     if isinstance(value, FunctionType):
         return _describe_function(value, seen)
-    if _is_users(type(value)):
-        methods = [each for each in vars(type(value)).values() if isinstance(each, FunctionType)]
-        return _describe([methods, getattr(value, "__dict__", None)], seen)
+    if (parts := _parts_of(value)) is not None:
+        return [_describe(part, seen) for part in parts]
+    text = repr(value)
+    return None if isinstance(value, ModuleType) or " at 0x" in text else text
+
+
+def _parts_of(value: Any) -> list[Any] | None:
+    """What a container or an object is made of, or None if its repr must do."""
+    if isinstance(value, tuple | list | np.ndarray):
+        return list(value)
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if hasattr(type(value), "user_code"):  # one of our policies
+        return [repr(value), value.user_code]
+    if isinstance(value, SimpleNamespace) or _is_users(type(value)):
+        members = [
+            each for kind in type(value).__mro__ if _is_users(kind) for each in vars(kind).items()
+        ]
+        own = {name: each for name, each in members if name == "__call__" or name[:2] != "__"}
+        return [own, getattr(value, "__dict__", None)]
     return None
 
 
@@ -59,25 +81,26 @@ def _is_users(definition: Any) -> bool:
     file = getattr(module, "__file__", None)
     if file is None:
         return module is None or module.__name__ == "__main__"
-    return not file.startswith(_INSTALLED)
+    return not (file.startswith(_LIBRARIES) or "-packages" in file)
 
 
-def _describe_function(function: FunctionType, seen: set[int]) -> object:
+def _describe_function(function: FunctionType, seen: dict[int, object]) -> object:
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    bound = _describe([enclosed, function.__defaults__, function.__kwdefaults__], seen)
     if not _is_users(function):
-        return function.__module__, function.__qualname__
-    code = function.__code__
+        return function.__module__, function.__qualname__, bound
+    codes = _with_inner_code(function.__code__)
     try:
         source: object = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
     except (OSError, SyntaxError):  # typed at a prompt, or a lambda within a longer statement
-        source = [
-            (part.co_code, part.co_names, _describe(part.co_consts, seen)) for part in _parts(code)
-        ]
-    names = sorted({name for part in _parts(code) for name in part.co_names})
+        source = [(code.co_code, code.co_names, _describe(code.co_consts, seen)) for code in codes]
+    names = sorted({name for code in codes for name in code.co_names})
     read = [function.__globals__[name] for name in names if name in function.__globals__]
-    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    return source, _describe([read, enclosed, function.__defaults__, function.__kwdefaults__], seen)
+    modules = [each for each in read if isinstance(each, ModuleType) and _is_users(each)]
+    read += [vars(module).get(name) for module in modules for name in names]
+    return source, bound, _describe(read, seen)
 
 
-def _parts(code: CodeType) -> list[CodeType]:
+def _with_inner_code(code: CodeType) -> list[CodeType]:
     inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [code, *(part for each in inner for part in _parts(each))]
+    return [code, *(part for each in inner for part in _with_inner_code(each))]

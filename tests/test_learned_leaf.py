@@ -26,6 +26,7 @@ def test_it_is_a_leaf_like_any_other():
     assert (policy.terminal_utility, policy.label) == (0, "d2s5 learned")
     assert pickle.loads(pickle.dumps(policy)) == eval(repr(policy), vars(d7).copy()) == policy
     assert d7.probes.leaf_scale([WALKED], policy.leaf).loc["mean", "value"] == policy.leaf(WALKED)
+    assert d7.ProbePanel(d7.run_cohort(policy, 0, 1), policy).status.error is None
     assert SHIPPED.stat().st_size < 5_000_000
 
 

@@ -20,6 +20,7 @@ A, B = (str(position)[:49] for position in TWO)
         f"\ufeffboard,next_disc,rise\r\n{A},6,3\r\n{B},3,3\r\n",
         'Hard cases;;\n;;\n"Board";"Next disc";"Moves until rise"\n'
         f'"{A}";"6";"3"\n;;\n"{B}";3,0;3\n',
+        f"id,board,next,rise\n#1,{A},6E+00,3\n# a note\n#2,{B},3,3\n",
         f"rise\tnote\tnext\tboard\n3\tfirst\t6\t'{A}\n3\t\t3\t{B}\n",
         f'id,position\n1,"{TWO[0].grid()}"\n2,{TWO[1]}\n',
         f'board, next, rise\n="{A}", 6.0, 3\nboard, next, rise\n{B}, 3, 3',

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from drop7kit.cohorts.fingerprint import disagreement, fingerprint
+from drop7kit.cohorts.fingerprint import disagreement
 from drop7kit.cohorts.playing import COUNTS, Row, in_batches, play_rows
 from drop7kit.notices import notify
 from drop7kit.policies.baselines import LowestColumn
@@ -57,8 +57,8 @@ def play_on_cluster(
 def signature(policy: Policy) -> str:
     """The policy's fingerprint and some games of the engine. A user's code goes with the task."""
     games = [row for rows in play_rows(LowestColumn(), range(8), 100) for row in rows]
-    _, _, values = fingerprint(policy).partition(" ")
-    return " ".join(["cluster", values, *(str(row[name]) for row in games for name in COUNTS)])
+    numbers = [*policy.fingerprint(), *(row[name] for row in games for name in COUNTS)]
+    return " ".join(["cluster", *map(str, numbers)])
 
 
 @contextmanager

@@ -94,9 +94,9 @@ def _game_file(policy: Policy, name: str | None, store: StoreChoice) -> GameFile
     if name is not None and not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME):
         raise ValueError(f"name must be text of 1 to {LONGEST_NAME} characters, not {name!r}")
     folder = store_folder(store)
-    if folder is None or (policy.user_code and name is None):
+    if folder is None or (policy.is_users and name is None):
         return None
-    return GameFile(folder, policy, name.strip() if name and policy.user_code else None)
+    return GameFile(folder, policy, name.strip() if name and policy.is_users else None)
 
 
 def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:

@@ -74,8 +74,9 @@ class ProbePanel(Panel):
         self.status, self._search = Status(), require_search(search)
         self._real = cache(lambda: boards.game_positions(games))
         changes = search.leaf.changes if isinstance(search.leaf, FairLeaf) else {}
+        probes = list(_PROBES)[0 if isinstance(search.leaf, FairLeaf) else 1 :]  # no features
         self.controls: Mapping[str, Any] = {
-            "probe": labelled(widgets.Dropdown, "Probe", 240, options=list(_PROBES)),
+            "probe": labelled(widgets.Dropdown, "Probe", 240, options=probes),
             "source": labelled(
                 widgets.Dropdown,
                 "Boards",

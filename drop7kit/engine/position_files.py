@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ _HEADINGS = {
     "rise": {"rise", "movesuntilrise", "risein"},
     "position": {"position"},
 }
+_COMMENT = re.compile(r"#(\s|[0-9.]{7}|$)")  # not "#1" or "#NUM!", which may begin a real row
 _SEPARATORS = ",;\t|"
 _BOARD_LIKE = re.compile(r"[0-9.]{6}|(?:[0-9.][ \t,;]){6}|[0-9]e\+[0-9]", re.IGNORECASE)
 _FIELD = {
@@ -109,19 +111,22 @@ def _rows(lines: list[str], heading: int, separator: str, places: list[int]) -> 
     )
     for row in reader:
         line, cells = heading + 1 + reader.line_num, [cell.strip() for cell in row]
-        if not any(cells) or cells[0].startswith("#") or _find_columns(cells) == places:
+        if not any(cells) or _COMMENT.match(cells[0]) or _find_columns(cells) == places:
             continue
         board, *numbers = (cells[place] if place < len(cells) else "" for place in places)
         board = board.removeprefix("=")  # ="0012" is how a spreadsheet is told to keep zeros
         _refuse_number(line, board)
         if numbers:
-            disc, clock = (re.sub("[.,]0+$", "", number) for number in numbers)
-            if not (disc.isdecimal() and clock.isdecimal()):
-                raise ValueError(
-                    f"line {line}: the next disc and the rise must be whole numbers, not {numbers}"
-                )
+            disc, clock = (_whole_number(line, number) for number in numbers)
             board = f"{board} next {disc} rise {clock}"
         yield line, board
+
+
+def _whole_number(line: int, text: str) -> int:
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))).is_integer():
+            return int(number)
+    raise ValueError(f"line {line}: the next disc and the rise must be whole numbers, not {text!r}")
 
 
 def _refuse_number(line: int, board: str) -> None:

@@ -1,10 +1,13 @@
 """A leaf that a user wrote, compiled so that it runs inside the search."""
 
 import math
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
+import cloudpickle
 import numba
 import numpy as np
 from numba.core.errors import NumbaError
@@ -33,6 +36,7 @@ class UserLeaf(Leaf):
     function: LeafFunction
     digest: str = field(init=False)
     _callback: Any = field(init=False, compare=False)
+    _pickled: bytes = field(init=False, compare=False)
     cost = 16
 
     def __post_init__(self) -> None:
@@ -42,7 +46,9 @@ class UserLeaf(Leaf):
                 f"(board, next_disc, moves_until_rise), not {self.function!r}"
             )
         object.__setattr__(self, "digest", code_digest(self.function))
-        object.__setattr__(self, "_callback", _compile(self.function, self.digest))
+        object.__setattr__(self, "_callback", _compile(self.function))
+        # Taken now, like the compiled code, so that a cluster sees the same global values.
+        object.__setattr__(self, "_pickled", cloudpickle.dumps(_python_function(self.function)))
 
     def compiled(self) -> CompiledLeaf:
         return CompiledLeaf(self._callback.address, np.empty(0))
@@ -80,7 +86,7 @@ class UserLeaf(Leaf):
         return f"UserLeaf({self.label})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return UserLeaf, (self.function,)  # a cluster's worker compiles its own
+        return _unpickled, (self._pickled,)
 
 
 def as_leaf(leaf: Any) -> Leaf:
@@ -93,24 +99,25 @@ def _python_function(function: Any) -> Any:
     return getattr(function, "py_func", function)
 
 
-_compiled: dict[str, Any] = {}  # by digest, so that a sweep or a cluster compiles a leaf once
+@lru_cache(maxsize=16)
+def _unpickled(pickled_function: bytes) -> UserLeaf:
+    """A cluster's worker gets the leaf with every task, and compiles it once."""
+    return UserLeaf(pickle.loads(pickled_function))
 
 
-def _compile(function: LeafFunction, digest: str) -> Any:
-    if digest not in _compiled:
-        name = function_name(function)
-        notify(f"compiling the leaf {name}")
-        try:
-            jit = numba.njit("float64(uint8[:, ::1], int64, int64)", boundscheck=True)
-            compiled = jit(_python_function(function))
-        except (NumbaError, TypeError) as error:
-            raise TypeError(
-                f"The leaf {name} does not compile. It must take (board, next_disc, "
-                "moves_until_rise), return a number, and use only numbers, loops, numpy and other "
-                f"@numba.njit functions. Numba says:\n\n{error}"
-            ) from None
-        _compiled[digest] = _batch_callback(compiled)
-    return _compiled[digest]
+def _compile(function: LeafFunction) -> Any:
+    name = function_name(function)
+    notify(f"compiling the leaf {name}")
+    try:
+        jit = numba.njit("float64(uint8[:, ::1], int64, int64)", boundscheck=True)
+        compiled = jit(_python_function(function))
+    except (NumbaError, TypeError) as error:
+        raise TypeError(
+            f"The leaf {name} does not compile. It must take (board, next_disc, "
+            "moves_until_rise), return a number, and use only numbers, loops, numpy and other "
+            f"@numba.njit functions. Numba says:\n\n{error}"
+        ) from None
+    return _batch_callback(compiled)
 
 
 def _batch_callback(function: Any) -> Any:
@@ -138,7 +145,7 @@ def _batch_callback(function: Any) -> Any:
                     _copy_cells(cells, board)  # the function may write on its board
                     total += times * or_nan(board, disc, clock)
                     samples += times
-            values[index] = total / max(samples, 1)
+            values[index] = total / samples if samples else 0.0
 
     return leaf
 

@@ -53,6 +53,10 @@ class FunctionPolicy(Policy):
         return 32
 
     @property
+    def is_users(self) -> bool:
+        return True  # without the cost of a digest
+
+    @property
     def user_code(self) -> str:
         return code_digest(self.function)
 

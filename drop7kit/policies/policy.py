@@ -68,6 +68,11 @@ class Policy(ABC):
         return 1
 
     @property
+    def is_users(self) -> bool:
+        """Whether it runs a user's own code, and so is stored only under a name."""
+        return self.user_code is not None
+
+    @property
     def user_code(self) -> str | None:
         """A digest of the user's own code in this policy, if it has any."""
         return None
