@@ -122,7 +122,7 @@ def forest(
         axes.axvline(reference, color=GREY, linewidth=1)
     axes.set_yticks(range(len(rows)), rows, parse_math=False)
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.locator_params(axis="x", nbins=6)
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     axes.grid(axis="y", visible=False)
 
 

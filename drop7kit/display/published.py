@@ -50,7 +50,7 @@ def _row(published: Published, ours: float | str) -> dict[str, str]:
     decimals, value = len(digits.partition(".")[2]), ours * (100 if unit else 1)
     target, slack, verdict = float(digits.replace(",", "")), 0.5 / 10**decimals + 1e-9, "yes"
     if isinstance(published, Roughly):
-        slack, verdict = published.within, f"within {published.within:,g}{unit}"
+        slack, verdict = published.within, f"within {published.within:,.12g}{unit}"
     elif isinstance(published, Explained):
         target, verdict = target + published.by, f"off by {published.by:,g}: {published.reason}"
     return {

@@ -5,12 +5,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from numbers import Integral, Real
+from numbers import Real
 from textwrap import dedent
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from drop7kit.analysis.estimates import Estimate
 
@@ -31,15 +32,20 @@ def shown(value: Any, spec: str | None = None) -> str:
         return (
             shown(value.value, spec)
             if math.isnan(value.low)
-            else format(value, spec or _spec_for(max(map(abs, value))))
+            else format(value, spec or _spec_for(value))
         )
     if isinstance(value, Real):
-        is_whole = isinstance(value, Integral) or float(value).is_integer()
-        return format(value, spec or (",.0f" if is_whole else _spec_for(abs(float(value)))))
+        return format(value, spec or _spec_for([float(value)]))
     return str(value)
 
 
-def _spec_for(size: float) -> str:
+def _spec_for(numbers: ArrayLike) -> str:
+    """One format for these numbers, from their typical size."""
+    sizes = np.abs(np.asarray(numbers, float))
+    sizes = sizes[np.isfinite(sizes)]
+    if np.allclose(sizes, sizes.round(), rtol=0, atol=1e-9):
+        return ",.0f"
+    size = np.median(sizes)
     return ",.0f" if size >= 1000 else ",.2f" if size >= 10 else ",.3f"
 
 
@@ -111,6 +117,8 @@ def table(
         heading = str(name).replace("_", " ")
         if any(isinstance(value, Estimate) for value in values):
             heading += " (95% interval)"
+        elif frame[name].dtype.kind == "f":
+            spec = spec or _spec_for(values)
         is_seed = name in ("seed", "seed_start") and frame[name].dtype.kind in "iu"
         cells[heading] = [f"{value:#010x}" if is_seed else shown(value, spec) for value in values]
     return Shown(pd.DataFrame(cells, index=frame.index, dtype=object), most_rows)

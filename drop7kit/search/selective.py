@@ -111,13 +111,8 @@ def _repeated(
     counts = np.broadcast_to(repeats, nodes.shape[1])
     firsts, originals = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
     copies = nodes.take(originals, axis=1)
-    copies[BOARD_HASH] += (np.arange(len(originals)) - firsts[originals]).astype(
-        np.uint64
-    ) * SAMPLE_STEP
-    pieces = (
-        slice(start, start + _NODES_AT_ONCE) for start in range(0, len(originals), _NODES_AT_ONCE)
-    )
-    measured = np.hstack(
-        [measure(np.ascontiguousarray(copies[:, each]), originals[each]) for each in pieces]
-    )
+    copy_numbers = np.arange(len(originals)) - firsts[originals]
+    copies[BOARD_HASH] += copy_numbers.astype(np.uint64) * SAMPLE_STEP
+    pieces = [slice(at, at + _NODES_AT_ONCE) for at in range(0, len(originals), _NODES_AT_ONCE)]
+    measured = np.hstack([measure(copies[:, each].copy(), originals[each]) for each in pieces])
     return np.add.reduceat(measured, firsts, axis=-1) / counts
