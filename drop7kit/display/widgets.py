@@ -13,13 +13,11 @@ from drop7kit.display.tables import Shown
 _STYLE = """<style>
 .d7 .widget-html-content { line-height: 1.45 }
 .d7 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-.d7 th, .d7 .d7-dense table { font-size: 11px }
-.d7 .d7-dense th, .d7 .d7-dense td { padding: 2px 4px }
-.d7 td { padding: 2px 8px; text-align: right }
+.d7 th, .d7 td { padding: 2px 8px; text-align: right }
 .d7 tr { border-bottom: 1px solid var(--jp-border-color2) }
+.d7 td { white-space: nowrap }
 .d7 .d7-dense table { font-size: 11px }
 .d7 .d7-dense th, .d7 .d7-dense td { padding: 2px 4px }
-.d7 td { white-space: nowrap }
 .d7 p { margin: 4px 0 }
 .d7 svg, .d7 img { max-width: 100%; height: auto; display: block }
 .d7 .widget-button { padding: 0 8px }
