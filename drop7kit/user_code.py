@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numba.extending import is_jitted
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), f"{Path(__file__).parent}{os.sep}")
 
@@ -29,12 +30,22 @@ def code_digest(function: object) -> str:
     return _hash(repr(_describe(function, {})).encode())
 
 
+def compiled_helpers(function: object) -> list[Any]:
+    """The user's own @njit functions that a function reaches, innermost first."""
+    seen: dict[int, object] = {}
+    _describe(function, seen)
+    return [each for each in seen.values() if is_jitted(each) and _is_users(each)]
+
+
 def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _describe(value: Any, seen: dict[int, object]) -> object:
-    value = getattr(value, "py_func", value)  # a function that numba compiled
+    if is_jitted(value):
+        description = _describe(value.py_func, seen)
+        seen[id(value)] = value  # after those that it calls
+        return description
     if isinstance(value, str | bytes | int | float):
         return value
     if id(value) in seen:
@@ -64,14 +75,18 @@ def _parts_of(value: Any) -> list[Any] | None:
         return [value.func, value.args, value.keywords]
     if inspect.ismethod(value):
         return [value.__func__, value.__self__]
-    if hasattr(type(value), "user_code"):  # one of our policies
-        return [repr(value), value.user_code]
+    if isinstance(value, property):
+        return [value.fget]
+    if inspect.isroutine(value) and hasattr(value, "__wrapped__"):  # cached, static and the like
+        return [value.__wrapped__]
+    if type(value).__module__.startswith("drop7kit.") and hasattr(value, "settings"):
+        return [value.settings(), getattr(value, "user_code", None), getattr(value, "digest", None)]
+    if isinstance(value, type):
+        members = [each for kind in filter(_is_users, value.__mro__) for each in vars(kind).items()]
+        return [each for each in members if each[0] == "__call__" or each[0][:2] != "__"] or None
     if isinstance(value, SimpleNamespace) or _is_users(type(value)):
-        members = [
-            each for kind in type(value).__mro__ if _is_users(kind) for each in vars(kind).items()
-        ]
-        own = {name: each for name, each in members if name == "__call__" or name[:2] != "__"}
-        return [own, getattr(value, "__dict__", None)]
+        slots = [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
+        return [type(value), getattr(value, "__dict__", None), slots]
     return None
 
 
@@ -88,7 +103,8 @@ def _describe_function(function: FunctionType, seen: dict[int, object]) -> objec
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     bound = _describe([enclosed, function.__defaults__, function.__kwdefaults__], seen)
     if not _is_users(function):
-        return function.__module__, function.__qualname__, bound
+        wrapped = _describe(getattr(function, "__wrapped__", None), seen)
+        return function.__module__, function.__qualname__, bound, wrapped
     codes = _with_inner_code(function.__code__)
     try:
         source: object = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))

@@ -92,6 +92,8 @@ def several(reader: Reader) -> Reader:
         ]
         if not 0 < len(values) <= MOST_VALUES:
             raise ValueError(f"{name} must have from 1 to {MOST_VALUES:,} values")
+        if values.count(0) > 1:  # YAML reads [-100,000, -300,000] as [-100, 0, -300, 0]
+            raise ValueError(f"{name} arrived as {values}. Write thousands with _ or nothing.")
         return list(dict.fromkeys(values))
 
     return read
@@ -103,6 +105,8 @@ def _split(name: str, listed: str) -> list[str]:
     for word in filter(None, re.split(r",?[\s;]+|,(?=[-+'\"])|,$", _plain(listed).strip("[]()"))):
         parts = word.split(",")
         has_padding = any(re.match(r"0\d", part) for part in parts[1:])
+        if re.fullmatch(r"0\d+,?", word):  # as in "100 000"
+            raise ValueError(f"{name} has a stray {word!r}. Write thousands with _ or nothing.")
         if _THOUSANDS.fullmatch(word) and has_padding:
             items.append(word)
         elif _THOUSANDS.fullmatch(word) or has_padding:
@@ -119,6 +123,8 @@ def weights(name: str, value: Any) -> dict[str, float]:
     """A mapping, or text such as "solid_exposure=1250, roughness=-10"."""
     if isinstance(value, str):
         pieces = re.split(r"""["']?\b([A-Za-z_]\w*)["']?\s*[=:]""", value.strip().strip("{}"))
+        if len(set(pieces[1::2])) < len(pieces[1::2]):
+            raise ValueError(f"{name} names a feature twice: {value!r}")
         if pieces[0].strip():
             raise ValueError(
                 f"{name} must read like 'solid_exposure=1250, roughness=-10', not {value!r}"

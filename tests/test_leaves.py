@@ -3,6 +3,7 @@ import pytest
 from helpers import as_plain, clocks, discs, grid, positions, raw_boards
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import njit
 from plain import leaf as plain_leaf
 from plain import search as plain_search
 
@@ -86,6 +87,14 @@ def test_a_users_leaf_is_compiled_again_when_a_constant_changes():
         return UserLeaf(lambda board, next_disc, moves_until_rise: weight * next_disc)
 
     assert (leaf_with(1)(MANUAL), leaf_with(2)(MANUAL)) == (6, 12)
+
+
+def test_a_users_compiled_helpers_see_a_changed_constant_too():
+    cell = {"__name__": "__main__", "njit": njit, "W": 1}
+    exec("inner = njit(lambda x: W * x); outer = njit(lambda x: inner(x))", cell)
+    first = UserLeaf(leaf := eval("lambda board, disc, clock: outer(disc)", cell))
+    cell["W"] = -5
+    assert (UserLeaf(leaf)(MANUAL), first(MANUAL)) == (-30, 6)
 
 
 def test_a_leaf_that_does_not_compile_says_why():

@@ -58,6 +58,8 @@ def test_a_list_however_it_arrives(given_as):
         None,
         "100,200",
         "5,000,7",
+        "-100 000, -300 000",
+        [-100, 0, -300, 0],
         {"a": 1},
         range(10**9),
     ],

@@ -21,6 +21,10 @@ A, B = (str(position)[:49] for position in TWO)
         'Hard cases;;\n;;\n"Board";"Next disc";"Moves until rise"\n'
         f'"{A}";"6";"3"\n;;\n"{B}";3,0;3\n',
         f"id,board,next,rise\n#1,{A},6E+00,3\n# a note\n#2,{B},3,3\n",
+        f"#1 {TWO[0]}\nGame #2: {TWO[1]}\n",
+        f"# Position 1\n{TWO[0].grid()}\n# board, next, rise\n{TWO[1].grid()}\n",
+        f"Saved 02.01.2027\nIdeas for the next 5 days\n{TWO[0]}\n{TWO[1]}\n",
+        f"position,next_disc,rise\n{TWO[0]},6,3\n{TWO[1]},3,3\n",
         f"rise\tnote\tnext\tboard\n3\tfirst\t6\t'{A}\n3\t\t3\t{B}\n",
         f'id,position\n1,"{TWO[0].grid()}"\n2,{TWO[1]}\n',
         f'board, next, rise\n="{A}", 6.0, 3\nboard, next, rise\n{B}, 3, 3',

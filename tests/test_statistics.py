@@ -68,6 +68,12 @@ def test_one_game_is_too_few_to_tell():
     assert result.verdict == "too few games to tell"
 
 
+def test_equal_policies_seldom_get_a_verdict_from_small_cohorts():
+    one, other = (cohort(d7.RandomColumn(seed), 300) for seed in (1, 2))
+    verdicts = [d7.compare(one[at : at + 3], other[at : at + 3]).verdict for at in range(0, 300, 3)]
+    assert verdicts.count("better") + verdicts.count("worse") <= 10
+
+
 def test_censored_games_are_visible():
     games = cohort(max_moves=1)
     assert d7.summary(games).loc["censored games", "value"] == 12

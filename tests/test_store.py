@@ -275,6 +275,9 @@ def test_listing_and_loading(file, truth, store):
     assert d7.load_games("d1s3", 0, 6).equals(truth)
     with pytest.raises(d7.StoreError, match="has 6 usable games"):
         d7.load_games("d1s3", 0, 7)
+    cohort(2, max_moves=5)
+    with pytest.raises(ValueError, match="several caps"):
+        d7.load_games("d1s3", 0, 2)
     with pytest.raises(ValueError, match="Did you mean 'd1s3'"):
         d7.load_games("d1s5")
 

@@ -1,4 +1,4 @@
-from functools import partial
+from functools import cache, partial
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -32,6 +32,10 @@ def module_with(weight):
         lambda x: partial(max, x),
         lambda x: lambda: x,
         lambda x: d7.Expectimax(strata=x).decide,
+        lambda x: type("Config", (), {"weight": x, "__module__": __name__}),
+        lambda x: type("Config", (), {"weight": property(lambda _: x), "__module__": __name__})(),
+        lambda x: cache(lambda: x),
+        lambda x: d7.Expectimax(leaf=d7.LearnedLeaf.of_weights(np.int16(x))),
         Holder,
         module_with,
     ],

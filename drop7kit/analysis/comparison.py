@@ -17,6 +17,7 @@ from drop7kit.analysis.rows import checked_games
 from drop7kit.arguments import finite_number
 
 _DETECTABLE = 2.49  # standard errors: one-sided 5%, with power 80%
+_ENOUGH_GAMES = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +48,7 @@ class Comparison:
 
     @property
     def detectable_effect(self) -> float:
-        """The smallest true difference that this many games would show four times in five."""
+        """The smallest true difference whose lower bound would pass zero four times in five."""
         return _DETECTABLE * self.sd / math.sqrt(self.games)
 
     @property
@@ -60,13 +61,21 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """What the interval shows."""
+        """What the interval shows. A small cohort's is too narrow, so a t test must agree."""
         low, high = self.interval
         if self.ties == self.games:
             return "no difference in any game"
         if self.games == 1:
             return "too few games to tell"
+        if self.games < _ENOUGH_GAMES and not self._passes_t_test():
+            return "no detectable effect"
         return "better" if low > 0 else "worse" if high < 0 else "no detectable effect"
+
+    def _passes_t_test(self) -> bool:
+        from scipy.special import stdtrit
+
+        margin = stdtrit(self.games - 1, 0.975) * self.sd / math.sqrt(self.games)
+        return bool(abs(self.mean_difference) > margin)
 
     def __repr__(self) -> str:
         spec = "+,.2f" if abs(self.baseline_mean) < 1000 else "+,.0f"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from drop7kit.arguments import suggestion
 from drop7kit.cohorts.playing import replay_totals
 from drop7kit.engine.lockstep import Turn
 
@@ -22,14 +23,16 @@ def checked_games(name: str, games: object, columns: Iterable[str]) -> pd.DataFr
         raise ValueError(f"{name} has no games")
     for column in ("seed", "max_moves", "censored", *columns):
         if column not in games:
-            advice = (
-                "luck_adjusted adds it" if column == "adjusted_score" else "run_cohort gives it"
-            )
-            raise ValueError(f"{name} has no column {column!r}; {advice}")
+            advice = suggestion(column, map(str, games))
+            advice = "luck_adjusted adds it." if column == "adjusted_score" else advice
+            raise ValueError(f"{name} has no column {column!r}. {advice}")
         if column == "columns":
             continue
         if games[column].dtype.kind not in "biuf" or not np.isfinite(games[column]).all():
-            raise ValueError(f"The column {column!r} of {name} must hold a number for every game")
+            raise ValueError(
+                f"The column {column!r} of {name} must hold a number for every game, as it does "
+                "from run_cohort and load_games"
+            )
     repeated = games["seed"][games["seed"].duplicated()]
     if len(repeated):
         raise ValueError(f"{name} has seed {int(repeated.iloc[0]):#010x} more than once")

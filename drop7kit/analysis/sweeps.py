@@ -87,9 +87,11 @@ def sweep(policy: Policy, setting: str, values: Iterable[Any], **cohort: Any) ->
     # Every value is checked before any game is played.
     arms = [with_setting(base, setting, value) for value in [*values, baseline]]
     policies = {settings_of(arm)[setting]: arm for arm in arms}
-    return Sweep(
-        setting,
-        baseline,
-        policies,
-        {value: run_cohort(arm, **cohort) for value, arm in policies.items()},
-    )
+
+    def play(value: Any) -> pd.DataFrame:
+        # Users' leaves are told apart in the store only by name.
+        is_named_leaf = setting == "leaf" and cohort.get("name")
+        own: dict[str, Any] = {"name": f"{cohort['name']} {value.label}"} if is_named_leaf else {}
+        return run_cohort(policies[value], **cohort | own)
+
+    return Sweep(setting, baseline, policies, {value: play(value) for value in policies})

@@ -74,7 +74,10 @@ def replay(seed: int, columns: str | Iterable[int]) -> Game:
     elif isinstance(columns, Iterable):
         digits = "".join(str(whole_number("A column", each, 0, SIZE - 1)) for each in columns)
     else:
-        raise TypeError(f"columns must be text such as '3204', or a list, not {columns!r}")
+        raise TypeError(
+            f"columns must be text such as '3204', or a list, not {columns!r}. "
+            "Read a CSV with dtype={'columns': str}."
+        )
     if stray := digits.lstrip("0123456"):
         raise ValueError(f"columns must be digits from 0 to 6, but there is a {stray[0]!r}")
     whole_number("The number of columns", len(digits), 1, MOST_MOVES)

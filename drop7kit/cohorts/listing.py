@@ -85,6 +85,9 @@ def load_games(
         first = rows["seed"].min() if seed_start is None else seed_start
         seeds = cohort_seeds(first, games, unseal=True)
         rows, wanted = rows[rows["seed"] <= seeds[-1]], len(seeds)
+    if rows["seed"].duplicated().any():
+        caps = ", ".join(map(str, rows["max_moves"].unique()))
+        raise ValueError(f"These seeds were played under several caps. Give max_moves: {caps}")
     if (found := rows["seed"].nunique()) < wanted:
         raise StoreError(
             f"The store has {found:,} usable games of {stored.label} for these seeds and this cap. "

@@ -22,9 +22,12 @@ _HEADINGS = {
     "rise": {"rise", "movesuntilrise", "risein"},
     "position": {"position"},
 }
-_COMMENT = re.compile(r"#(\s|[0-9.]{7}|$)")  # not "#1" or "#NUM!", which may begin a real row
+_COMMENT = re.compile(r"#(?:\s|[0-9.]{7}|[a-z]{2}|$)")  # not "#1" or "#NUM!", which may begin a row
+_LABEL = re.compile(r"^[A-Za-z ]*#[0-9]{1,6}:?(?=\s)")  # such as "Game #1:"
+_ONE_FIELD = re.compile(r"(next|rise|moves)[a-z_ ]*[\s:=]*[0-9]\W*", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
-_BOARD_LIKE = re.compile(r"[0-9.]{6}|(?:[0-9.][ \t,;]){6}|[0-9]e\+[0-9]", re.IGNORECASE)
+_NOT_A_DATE = r"(?<![0-9.])(?!\d\d?\.\d\d?\.\d{2,4}\b)"
+_BOARD_LIKE = re.compile(_NOT_A_DATE + r"[0-9.]{6}|(?:[0-9.][ \t,;]){6}|\d[eE]\+\d")
 _FIELD = {
     name: re.compile(rf"{name}[a-z_ ]*[\s:=,;]*[0-9]", re.IGNORECASE) for name in ("next", "rise")
 }
@@ -80,6 +83,8 @@ def _parse_entry(line: int, notation: str) -> Position:
 def _table_entries(lines: list[str]) -> Iterator[Entry] | None:
     """None unless a heading comes before the first board."""
     for index, line in enumerate(lines):
+        if _COMMENT.match(line.strip()):
+            continue
         if _BOARD_LIKE.search(line) and _FIELD["next"].search(line):
             return None
         for separator in _SEPARATORS if not _BOARD_LIKE.search(line) else "":
@@ -93,7 +98,7 @@ def _table_entries(lines: list[str]) -> Iterator[Entry] | None:
 
 
 def _find_columns(cells: list[str]) -> list[int]:
-    names = [re.sub("[^a-z]", "", cell.lower()) for cell in cells]
+    names = [re.sub("[^a-z0-9]", "", cell.lower()) for cell in cells]
     found = {
         key: [i for i, name in enumerate(names) if name in _HEADINGS[key]] for key in _HEADINGS
     }
@@ -118,7 +123,8 @@ def _rows(lines: list[str], heading: int, separator: str, places: list[int]) -> 
         _refuse_number(line, board)
         if numbers:
             disc, clock = (_whole_number(line, number) for number in numbers)
-            board = f"{board} next {disc} rise {clock}"
+            ending = f" next {disc} rise {clock}"
+            board = board.removesuffix(ending) + ending  # the cell may hold the whole notation
         yield line, board
 
 
@@ -143,9 +149,9 @@ def _text_entries(lines: list[str]) -> Iterator[Entry]:
     """A position may take several lines. It ends once it has a board, a next disc and a rise."""
     pending, first = "", 0
     for number, line in enumerate(lines, 1):
-        line = line.partition("#")[0].strip()
-        is_part = _BOARD_LIKE.search(line) or any(field.search(line) for field in _FIELD.values())
-        if not (is_part or (pending and line)):
+        line = _LABEL.sub("", _COMMENT.split(line)[0]).strip()
+        has_both = all(field.search(line) for field in _FIELD.values())
+        if not (_BOARD_LIKE.search(line) or has_both or _ONE_FIELD.fullmatch(line) or pending):
             continue  # a title, or an empty row
         if _FIELD["next"].search(pending) and _FIELD["next"].search(line):
             yield first, pending  # too short to be whole, and the parser will say why

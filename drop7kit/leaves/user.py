@@ -21,7 +21,7 @@ from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import DISC
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, Leaf, LeafError
 from drop7kit.notices import notify
-from drop7kit.user_code import code_digest, function_name
+from drop7kit.user_code import code_digest, compiled_helpers, function_name
 
 LeafFunction = Callable[[NDArray[np.uint8], int, int], float]
 
@@ -109,6 +109,8 @@ def _compile(function: LeafFunction) -> Any:
     name = function_name(function)
     notify(f"compiling the leaf {name}")
     try:
+        for each in compiled_helpers(function):
+            each.recompile()  # it still holds the global values of its first call
         jit = numba.njit("float64(uint8[:, ::1], int64, int64)", boundscheck=True)
         compiled = jit(_python_function(function))
     except (NumbaError, TypeError) as error:

@@ -53,7 +53,9 @@ def refresh(path: Path) -> None:
     except DeadKernelError:
         raise RuntimeError(f"The kernel of {path.name} died. The notebook is unchanged.") from None
 
-    notebook.metadata = nbformat.from_dict(_METADATA)
+    notebook.metadata.update(nbformat.from_dict(_METADATA))
+    for key in ("papermill", "widgets"):
+        notebook.metadata.pop(key, None)
     for cell in notebook.cells:
         for key in ("execution", "papermill"):
             cell.metadata.pop(key, None)
