@@ -8,7 +8,6 @@ Name some of the measurements to make only those again.
 import json
 import os
 import platform
-import resource
 import signal
 import statistics
 import subprocess
@@ -34,6 +33,7 @@ BUILDS = {
     "AVX2": {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""},
     "generic": {"NUMBA_CPU_NAME": "generic"},
 }
+RUNS = {"native": (5, 3), "AVX2": (3, 1), "generic": (1, 1)}  # on the bench positions, and others
 
 
 def apart(call: str, **environment: str):
@@ -58,20 +58,26 @@ def untuned(count: int) -> list[d7.Position]:
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Not ru_maxrss, which a process inherits from its parent."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def against_peer(runs: int) -> dict:
-    sets = {"bench": TUNED, "untuned": list(map(str, untuned(48)))}
-    ratios = {
-        name: {
-            f"d{depth}s{strata}": statistics.median(
-                speedup(lines, depth, strata, cost) for _ in range(runs)
-            )
-            for (depth, strata), cost in PEER_YARDSTICKS.items()
+def against_peer(runs: int, other_runs: int) -> dict:
+    """The peer's cost is known on the bench positions. On others it is scaled by logical work."""
+    others, ratios = untuned(24), {"bench": {}, "untuned": {}}
+    for (depth, strata), cost in PEER_YARDSTICKS.items():
+        search = d7.Expectimax(depth, strata)
+        tuned_work, other_work = (
+            d7.probes.logical_work(each, search)["work"].mean()
+            for each in (list(map(d7.Position.parse, TUNED)), others)
+        )
+        sets = {
+            "bench": (TUNED, cost, runs),
+            "untuned": (list(map(str, others)), cost * other_work / tuned_work, other_runs),
         }
-        for name, lines in sets.items()
-    }
+        for name, (lines, peer, times) in sets.items():
+            measured = [speedup(lines, depth, strata, peer) for _ in range(times)]
+            ratios[name][search.label] = statistics.median(measured)
     return ratios | {"signature": d7.probes.signature()}
 
 
@@ -189,8 +195,7 @@ def machine() -> str:
 MEASUREMENTS = {
     "machine": machine,
     "builds": lambda: {
-        name: apart(f"against_peer({1 if name == 'generic' else 5})", **build)
-        for name, build in BUILDS.items()
+        name: apart(f"against_peer(*{RUNS[name]})", **build) for name, build in BUILDS.items()
     },
     "time_split": lambda: d7.probes.time_split(untuned(48))["share"].to_dict(),
     "plain": lambda: apart("against_plain()"),

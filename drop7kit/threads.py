@@ -6,8 +6,8 @@ other threads look at a flag that the main thread raises.
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 # A thread obeys the flag of its own pool and those of the pools that started it.
 _stop_flags: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_flags", default=())
+# Threads start when first needed and then stay, with their tables warm. The caller works too.
+_POOL = ThreadPoolExecutor(MOST_WORKERS, thread_name_prefix="drop7kit")
 
 
 def worker_count(workers: int | None) -> int:
@@ -63,15 +65,24 @@ def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], worker
             return next(remaining, None)
 
     def work_until_done() -> None:
-        with stopping_on(*flags):
-            run_in_threads(work, iter(take_task, None), 1)
-
-    with ThreadPoolExecutor(workers, thread_name_prefix="drop7kit") as pool:
         try:
-            for thread in as_completed([pool.submit(work_until_done) for _ in range(workers)]):
-                thread.result()
-        finally:
+            # A stop that another thread asked for is not this thread's error.
+            with stopping_on(*flags), suppress(CancelledError):
+                run_in_threads(work, iter(take_task, None), 1)
+        except BaseException:
             stop.set()
+            raise
+
+    others = [_POOL.submit(work_until_done) for _ in range(workers - 1)]
+    try:
+        work_until_done()
+        for thread in others:
+            if not thread.cancel():
+                thread.result()
+    finally:
+        stop.set()
+        wait([thread for thread in others if not thread.cancel()])
+    stop_if_asked()
 
 
 def map_in_threads(

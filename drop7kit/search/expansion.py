@@ -138,7 +138,10 @@ def _merge_outcomes(
 def _list_children(
     moves: Table, boards: Table, order: Table, edges: Table, firsts: Table, children: Table
 ) -> None:
-    """Write a child for each next disc of each board, and point the edges at them."""
+    """Write a child for each next disc of each board, and point the edges at them.
+
+    `firsts` is scratch, by board: | its first child, in 23 bits | its next discs, in 8 |.
+    """
     child = 0
     for block in range(0, len(order), WORD_LANES):
         lanes = min(WORD_LANES, len(order) - block)
@@ -147,17 +150,17 @@ def _list_children(
                 moves[plane, lane] = boards[order[block + lane], plane]
         store(moves, BOARD_HASH, 0, board_hash(load_board(moves, 0)))
         for lane in range(lanes):
-            firsts[order[block + lane]] = child
+            discs = np.int64(boards[order[block + lane], _DISCS])
+            firsts[order[block + lane]] = child << 8 | discs
             for row in range(NODE_ROWS):  # the next board overwrites what is too much
                 store(children, row, child, spread(moves[row, lane], np.uint64, 8))
-            discs = np.int64(boards[order[block + lane], _DISCS])
             while discs:
                 children[DISC, child] = trailing_zeros(discs)
                 child, discs = child + 1, discs & discs - 1
     for index, edge in enumerate(edges):
         if edge >= 0:
-            smaller_discs = np.int64(boards[edge >> 3, _DISCS]) & (1 << (edge & 7)) - 1
-            edges[index] = firsts[edge >> 3] + population(smaller_discs)
+            entry = np.int64(firsts[edge >> 3])
+            edges[index] = (entry >> 8) + population(entry & (1 << (edge & 7)) - 1)
 
 
 @kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, :])")

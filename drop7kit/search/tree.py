@@ -19,7 +19,7 @@ from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
 # depth, and the time between two chances of an interrupt.
-_EDGES_AT_ONCE = 1 << 20
+_EDGES_AT_ONCE = 1 << 22
 _LEAVES_AT_ONCE = 1 << 18
 _ORDER = np.array(COLUMN_ORDER)
 
@@ -73,7 +73,7 @@ class Search:
         level = clock, next_clock, salt(self.policy_seed, 1, clock), self.strata
         ending = self.death_value(1), address, parameters.ctypes.data, out
         # Smaller pieces let several threads finish together. Each is a whole number of lanes.
-        leaves = _LEAVES_AT_ONCE // self.leaf.cost // min(self.workers, 4)
+        leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
         step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
 
         def search(start: int) -> None:
