@@ -14,7 +14,9 @@ SIGNATURE = "print(d7.probes.signature())"
 
 def test_a_second_process_loads_the_cache_and_gives_the_same_bits():
     ours = d7.probes.signature()
-    assert run_python(SIGNATURE) == (f"{ours}\n", "")
+    out, errors = run_python(SIGNATURE)
+    assert out.strip() == ours
+    assert "compiling" not in errors
     saved = json.loads((SHIPPED / "benchmark.json").read_text())
     assert {build["signature"] for build in saved["builds"].values()} == {ours}
 

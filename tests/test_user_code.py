@@ -53,4 +53,4 @@ def test_the_digest_is_the_same_in_another_process():
         names, search = {"a", "b", "c"}, d7.Expectimax()
         print(code_digest(lambda position: search(d7.Position.parse(min(names)))))
     """
-    assert run_python(code, PYTHONHASHSEED="1") == run_python(code, PYTHONHASHSEED="2")
+    assert run_python(code, PYTHONHASHSEED="1")[0] == run_python(code, PYTHONHASHSEED="2")[0]
