@@ -15,6 +15,11 @@ import drop7kit as d7
 ROOT = Path(__file__).parents[1]
 SHIPPED = ROOT / "data"
 HANG = 600  # seconds; only a hang takes this long
+# A job that a shell put in the background ignores interrupts, and so would its children.
+_PREAMBLE = """import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import drop7kit as d7
+"""
 
 discs, clocks, seeds = st.integers(1, 7), st.integers(1, 5), st.integers(0, 0x70000000)
 # Few kinds of disc make the rare patterns common: pairs of 1s, lines of 2s, walls of covers.
@@ -54,7 +59,7 @@ def position_of(row):
 
 def start_python(code, **environment):
     return subprocess.Popen(
-        [sys.executable, "-c", "import drop7kit as d7\n" + textwrap.dedent(code)],
+        [sys.executable, "-c", _PREAMBLE + textwrap.dedent(code)],
         env=os.environ | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
