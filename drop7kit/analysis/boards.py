@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from drop7kit.analysis.rows import checked_games, replay_checked
 from drop7kit.arguments import seed_number, whole_number
@@ -13,6 +12,7 @@ from drop7kit.engine.board import PLANES, SIZE, SOLID
 from drop7kit.engine.draws import UNSTRATIFIED
 from drop7kit.engine.lockstep import Turn
 from drop7kit.engine.moves import COLUMN, KEY, MOVE_ROWS, MOVES_PER_RISE, play_moves
+from drop7kit.engine.position import Position
 
 MOST_BOARDS = 5_000_000
 
@@ -70,8 +70,9 @@ def crowded(boards: Any, least_height: int = 6) -> Batch:
     return batch.take(np.flatnonzero(column_heights(batch.table).max(axis=1) >= least))
 
 
-def occupancies(boards: Batch) -> NDArray[np.int64]:
-    return column_heights(boards.table).sum(axis=1, dtype=np.int64)
+def searchable(boards: Any) -> list[Position]:
+    """The settled boards as positions, of which there must be at least one."""
+    return some_boards(settled(boards)).positions()
 
 
 def some_boards(boards: Any) -> Batch:

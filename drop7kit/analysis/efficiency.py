@@ -10,7 +10,7 @@ import pandas as pd
 from numba import carray
 from numpy.typing import NDArray
 
-from drop7kit.analysis.boards import game_positions, settled, some_boards
+from drop7kit.analysis.boards import game_positions, searchable
 from drop7kit.cohorts.cohort import run_cohort
 from drop7kit.engine.batch import Batch
 from drop7kit.engine.board import PLANES
@@ -59,7 +59,7 @@ def time_split(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
     The tree is the same under any leaf, so a leaf that does nothing shows what the moves cost.
     "Tables" is everything above the last ply: merging boards, backing values up, and Python.
     """
-    search, positions = require_search(search), some_boards(settled(boards)).positions()
+    search, positions = require_search(search), searchable(boards)
     (whole, last_ply), (_, moves) = (
         np.mean([_best_times(policy, position) for position in positions], axis=0)
         for policy in (search, replace(search, leaf=_FreeLeaf()))
@@ -93,9 +93,7 @@ def census(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
     """
     if require_search(search).worst_case_work > _MOST_CENSUS_WORK:
         raise ValueError(f"The census is for searches up to d5s7, and {search.label} is larger")
-    return pd.DataFrame(
-        _count(position, search) for position in some_boards(settled(boards)).positions()
-    )
+    return pd.DataFrame(_count(position, search) for position in searchable(boards))
 
 
 def _count(position: Position, policy: Expectimax) -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drop7kit.analysis.boards import settled, some_boards
+from drop7kit.analysis.boards import searchable, some_boards
 from drop7kit.analysis.estimates import Estimate, estimates_frame, normal_estimate, share_estimate
 from drop7kit.cohorts.game import play
 from drop7kit.cohorts.seeds import COHORT_A
@@ -63,7 +63,7 @@ def column_spread(
             "most_death": np.nanmax(deaths),
         }
 
-    return pd.DataFrame(map_in_threads(probe, some_boards(settled(boards)).positions(), workers))
+    return pd.DataFrame(map_in_threads(probe, searchable(boards), workers))
 
 
 def risk(boards: Any, search: Expectimax = REFERENCE, workers: int | None = None) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def logical_work(
     boards: Any, search: Expectimax = REFERENCE, workers: int | None = None
 ) -> pd.DataFrame:
     """A row for each position: the study's count of its work, and that count's bound."""
-    search, positions = require_search(search), some_boards(settled(boards)).positions()
+    search, positions = require_search(search), searchable(boards)
     work = map_in_threads(search.work, positions, workers)
     return pd.DataFrame(
         {"position": map(str, positions), "work": work, "bound": search.worst_case_work}
@@ -101,7 +101,7 @@ def verified_positives(
     boards: Any, policy: Policy | PolicyFunction = REFERENCE, seed: int = COHORT_A, moves: int = 20
 ) -> pd.DataFrame:
     """The audit's checks, run now: how many cases were tried, and how many failed."""
-    player, positions = as_policy(policy), some_boards(settled(boards)).positions()
+    player, positions = as_policy(policy), searchable(boards)
     decisions = [player.decide(position) for position in positions]
     again = map_in_threads(player.decide, positions[::-1], 2)[::-1]
     game = play(policy, seed, moves)
