@@ -30,7 +30,7 @@ def with_setting(policy: Policy, setting: str, value: Any) -> Policy:
     changes = {setting: value}
     if setting not in {each.name for each in fields(policy)}:
         changes = {"leaf": FairLeaf(**settings["leaf"].weights | changes)}
-    elif setting == "leaf" and "terminal_utility" not in policy.changes():
+    elif setting == "leaf" and "terminal_utility" in settings.keys() - policy.changes().keys():
         changes["terminal_utility"] = None  # it follows the new leaf
     return replace(policy, **changes)
 
