@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.compiler import helper
-from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, count_bits, swap_bytes, view, where
+from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, count_bits, repeat_byte, swap_bytes, view, where
 from drop7kit.engine.memory import Table, load, store
 
 SIZE = 7
@@ -203,27 +203,21 @@ def row_run_lengths(discs: Lanes) -> Board:
     starts_2   # # . . # . .    two discs in a row start here
     in_2       # # # . # # .    spread back over those discs: the run is at least 2 long
     in_3       # # # . . . .
+
+    A row has room for only one run of four or more, and four discs in a row start in as many of
+    the first four columns as that run is longer than three.
     """
     starts_2 = discs & discs >> RIGHT
     starts_3 = starts_2 & starts_2 >> RIGHT
     starts_4 = starts_2 & starts_2 >> 2 * RIGHT
-    starts_5 = starts_4 & starts_4 >> RIGHT
-    starts_6 = starts_4 & starts_4 >> 2 * RIGHT
-    starts_7 = starts_4 & starts_4 >> 3 * RIGHT
     in_2 = starts_2 | starts_2 << RIGHT
     in_3 = starts_3 | starts_3 << RIGHT | starts_3 << 2 * RIGHT
-    in_4 = _spread_over_four(starts_4)
-    in_5 = _spread_over_four(starts_5 | starts_5 << RIGHT)
-    in_6 = _spread_over_four(starts_6 | starts_6 << 2 * RIGHT)
-    in_7 = _spread_over_four(starts_7 | starts_7 << 3 * RIGHT)
-    odd = discs ^ in_2 ^ in_3 ^ in_4 ^ in_5 ^ in_6 ^ in_7
-    return Board(odd, in_2 & ~in_4 | in_6, in_4, discs & 0)
-
-
-@helper
-def _spread_over_four(starts: Lanes) -> Lanes:
-    pairs = starts | starts << RIGHT
-    return pairs | pairs << 2 * RIGHT
+    pairs = starts_4 | starts_4 << RIGHT
+    in_4 = pairs | pairs << 2 * RIGHT
+    a, b = repeat_byte(starts_4, 0), repeat_byte(starts_4, 1)
+    c, d = repeat_byte(starts_4, 2), repeat_byte(starts_4, 3)
+    in_4_or_6, in_6 = in_4 & (a ^ b ^ c ^ d), in_4 & (a & c | b & d)
+    return Board(discs ^ in_2 ^ in_3 ^ in_4_or_6, in_2 & ~in_4 | in_6, in_4, discs & 0)
 
 
 @helper

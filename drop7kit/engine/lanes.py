@@ -238,6 +238,18 @@ def at_top_of_words(_: Any, lanes: Any) -> Any:
     )
 
 
+@intrinsic(prefer_literal=True)
+def repeat_byte(_: Any, words: Any, byte: Any) -> Any:
+    """Each 64-bit lane with one of its bytes copied into all eight."""
+    picks = [8 * word + byte.literal_value for word in range(words.count) for _ in range(8)]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        each = builder.bitcast(values[0], LanesType(types.uint8, len(picks)).vector)
+        return builder.bitcast(_shuffle(builder, each, each, picks), words.vector)
+
+    return words(words, byte), emit
+
+
 def _lane_by_lane(name: str) -> Any:
     return intrinsic(
         lambda _, lanes: (
@@ -252,6 +264,14 @@ def _lane_by_lane(name: str) -> Any:
 count_bits = _lane_by_lane("ctpop")
 swap_bytes = _lane_by_lane("bswap")
 square_root = _lane_by_lane("sqrt")
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a x b + c. Some processors round it once and some twice, so a x b must be exact."""
+    return a(a, b, c), lambda _, builder, __, values: call_llvm(
+        builder, f"llvm.fmuladd.{a.suffix}", a.vector, *values
+    )
 
 
 @intrinsic

@@ -4,13 +4,14 @@ A *table* is a C-ordered 2-D array with a row for each field and a column for ea
 lanes of one field lie side by side.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike, NDArray
 
 from drop7kit.engine.lanes import LanesType, call_llvm, convert
@@ -30,21 +31,46 @@ def aligned_table(rows: int, columns: int, element: DTypeLike = np.uint64) -> Ta
     return room[start : start + size].view(element).reshape(rows, columns)
 
 
-def _locate(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> Any:
-    """Where `table[row, start]` is, whether all the lanes fit in the row, and which do."""
+class _PaddedTable(types.Array):
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(dtype, 2, "C", name=f"padded table of {dtype}")
+
+
+register_model(_PaddedTable)(models.ArrayModel)
+
+
+@intrinsic
+def padded(_: Any, table: Any) -> Any:
+    """The same table, with a promise that no `load` or `store` overhangs a row. None is checked."""
+    return _PaddedTable(table.dtype)(table), lambda _, __, ___, values: values[0]
+
+
+def _access(
+    context: Any,
+    builder: Any,
+    signature: Any,
+    values: Any,
+    lanes: LanesType,
+    whole: Callable[[Any], Any],
+    clipped: Callable[[Any, Any], Any],
+) -> None:
+    """Emit `whole(address)` if the lanes fit in the row, else `clipped(address, those that do)`."""
     table = context.make_array(signature.args[0])(context, builder, values[0])
     row, start = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
     width = builder.extract_value(table.shape, 1)
-    address = builder.gep(table.data, [builder.add(builder.mul(row, width), start)])
-    room = builder.sub(width, start)
-    indexes = LanesType(types.int32, lanes.count)
-    inside = builder.icmp_signed(
-        "<",
-        indexes.vector(list(range(lanes.count))),
-        convert(context, builder, room, types.intp, indexes),
-    )
+    first = builder.gep(table.data, [builder.add(builder.mul(row, width), start)])
+    address = builder.bitcast(first, lanes.vector.as_pointer())
+    if isinstance(signature.args[0], _PaddedTable):
+        whole(address)
+        return
+    room, indexes = builder.sub(width, start), LanesType(types.int32, lanes.count)
     fits = builder.icmp_signed(">=", room, room.type(lanes.count))
-    return builder.bitcast(address, lanes.vector.as_pointer()), fits, inside
+    with builder.if_else(fits, likely=True) as (if_it_fits, otherwise):
+        with if_it_fits:
+            whole(address)
+        with otherwise:
+            limit = convert(context, builder, room, types.intp, indexes)
+            clipped(address, builder.icmp_signed("<", indexes.vector([*range(lanes.count)]), limit))
 
 
 @intrinsic(prefer_literal=True)
@@ -53,15 +79,17 @@ def load(_: Any, table: Any, row: Any, start: Any, count: Any) -> Any:
     lanes = LanesType(table.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, fits, inside = _locate(context, builder, signature, values, lanes)
         result = cgutils.alloca_once(builder, lanes.vector)
-        with builder.if_else(fits, likely=True) as (whole, clipped):
-            with whole:
-                builder.store(builder.load(address, align=1), result)
-            with clipped:
-                operands = address, _ANY_ALIGNMENT, inside, lanes.vector(None)
-                name = f"llvm.masked.load.{lanes.suffix}.p0"
-                builder.store(call_llvm(builder, name, lanes.vector, *operands), result)
+
+        def whole(address: Any) -> None:
+            builder.store(builder.load(address, align=1), result)
+
+        def clipped(address: Any, inside: Any) -> None:
+            operands = address, _ANY_ALIGNMENT, inside, lanes.vector(None)
+            name = f"llvm.masked.load.{lanes.suffix}.p0"
+            builder.store(call_llvm(builder, name, lanes.vector, *operands), result)
+
+        _access(context, builder, signature, values, lanes, whole, clipped)
         return builder.load(result)
 
     return lanes(table, row, start, count), emit
@@ -73,14 +101,16 @@ def store(_: Any, table: Any, row: Any, start: Any, source: Any) -> Any:
     lanes = LanesType(table.dtype, source.count)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, fits, inside = _locate(context, builder, signature, values, lanes)
         value = convert(context, builder, values[3], source, lanes)
-        with builder.if_else(fits, likely=True) as (whole, clipped):
-            with whole:
-                builder.store(value, address, align=1)
-            with clipped:
-                name = f"llvm.masked.store.{lanes.suffix}.p0"
-                call_llvm(builder, name, ir.VoidType(), value, address, _ANY_ALIGNMENT, inside)
+
+        def whole(address: Any) -> None:
+            builder.store(value, address, align=1)
+
+        def clipped(address: Any, inside: Any) -> None:
+            name = f"llvm.masked.store.{lanes.suffix}.p0"
+            call_llvm(builder, name, ir.VoidType(), value, address, _ANY_ALIGNMENT, inside)
+
+        _access(context, builder, signature, values, lanes, whole, clipped)
 
     return types.none(table, row, start, source), emit
 

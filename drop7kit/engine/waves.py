@@ -3,7 +3,6 @@
 import numpy as np
 
 from drop7kit.engine.board import (
-    ALL_CELLS,
     BOTTOM_ROW,
     RIGHT,
     TOP_ROW,
@@ -47,20 +46,18 @@ def fall(board: Board, gaps: Lanes) -> Board:
     top row stops the borrow in a column that has none.
 
         gaps + guard   1 0 1 0 0 1 0 0     (top ... bottom)
-        staying        0 0 0 0 0 0 1 1
-        falling        0 1 1 1 1 1 0 0     these cells take the one above them
+        staying        1 0 0 0 0 0 1 1     every other cell takes the one above it
     """
     while True:
         guarded = gaps | _ABOVE_TOP_ROW
-        staying = (guarded - BOTTOM_ROW) & ~guarded
-        falling = ALL_CELLS & ~staying
+        staying = (guarded - BOTTOM_ROW) & ~guarded | _ABOVE_TOP_ROW
         board = Board(
-            board.ones & staying | board.ones >> UP & falling,
-            board.twos & staying | board.twos >> UP & falling,
-            board.fours & staying | board.fours >> UP & falling,
-            board.eights & staying | board.eights >> UP & falling,
+            board.ones & staying | board.ones >> UP & ~staying,
+            board.twos & staying | board.twos >> UP & ~staying,
+            board.fours & staying | board.fours >> UP & ~staying,
+            board.eights & staying | board.eights >> UP & ~staying,
         )
-        gaps = gaps >> UP & falling
+        gaps = gaps >> UP & ~staying
         if not which(gaps != 0):
             return board
 

@@ -3,7 +3,7 @@
 Row `TALLY` of the table says which next discs a board is to be valued with: byte d - 1 counts
 disc d. The leaf writes the mean over them. So a board that several samples reach is valued once,
 and each leaf knows best how little of its work depends on the next disc. A tally of zero marks a
-board whose value nobody reads.
+board whose value nobody reads. The table and the values have room for whole vectors of byte lanes.
 """
 
 import ctypes
@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.batch import Batch, as_batch
 from drop7kit.engine.board import PLANES
+from drop7kit.engine.lanes import BYTE_LANES
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import DISC
 from drop7kit.engine.position import Position, require_position
@@ -85,11 +86,13 @@ class Leaf(ABC):
 
     def table_values(self, table: Table, moves_until_rise: int) -> NDArray[np.float64]:
         address, parameters = self.compiled()
-        width = table.shape[1]
-        values = np.empty(width)
+        count = table.shape[1]
+        width = -(-count // BYTE_LANES) * BYTE_LANES
+        boards, values = np.zeros((LEAF_ROWS, width), np.uint64), np.empty(width)
+        boards[:, :count] = table[:LEAF_ROWS]
         pointers = parameters.ctypes.data, values.ctypes.data
-        _LEAF_FUNCTION(address)(table.ctypes.data, width, width, moves_until_rise, *pointers)
-        return values
+        _LEAF_FUNCTION(address)(boards.ctypes.data, width, count, moves_until_rise, *pointers)
+        return values[:count]
 
 
 @intrinsic

@@ -96,7 +96,7 @@ def find_inputs(table: Table, start: int, clocks: Lanes, inputs: Inputs) -> None
         _column_inputs(columns, column, clocks, codes, inputs.columns)
     for row in range(SIZE):
         if cells & BOTTOM_ROW << row:
-            measure_row(columns, row, discs)
+            measure_row(columns, row, cells, discs)
             for cell in range(row, CELLS, RIGHT):
                 standings[_MARGIN + cell] = _row_standing(discs, cell)
     while cells:

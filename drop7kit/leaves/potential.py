@@ -16,14 +16,18 @@ from drop7kit.engine.board import (
     Board,
     cracked,
     holding,
+    load_board,
     neighbours,
     numbered,
     occupied,
     solid,
 )
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.compiler import HAS_AVX512, helper
 from drop7kit.engine.lanes import (
+    BYTE_LANES,
     WORD_LANES,
+    population,
+    cast,count_bits,multiply_add,
     Lanes,
     at_top_of_words,
     maximum,
@@ -34,67 +38,80 @@ from drop7kit.engine.lanes import (
     where,
     which,
 )
-from drop7kit.engine.memory import Scratch, Table, some_lanes
+from drop7kit.engine.memory import Scratch, Table, some_lanes, vectors_at
 from drop7kit.leaves.readiness import ADD, COLUMN_RELEASE, RECORD, ROW_RELEASE
 from drop7kit.leaves.rows import CELLS
 from drop7kit.leaves.weights import INDEX
 
+_ORDERED = np.int64 if HAS_AVX512 else np.float64
 _MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
 GRID = CELLS + 2 * _MARGIN
 
 
-class Grids(NamedTuple):
-    """Scratch, by cell. `stuck` has a margin, and is all ones between uses."""
+class Places(NamedTuple):
+    """Planes of the cells that any board of a batch needs visited."""
 
-    stuck: Scratch
-    stuck_in_column: Scratch
-    stuck_in_row: Scratch
+    numbers: int
+    cracked_covers: int
+    solid_covers: int
+    side_by_side: int
+    stacked: int
+    triples: int
 
 
-class _Places(NamedTuple):
-    plane: Lanes
-    in_any_board: int
+@helper
+def find_places(table: Table, start: int) -> Places:
+    numbers = cracked_covers = solid_covers = spread(0, np.uint64, WORD_LANES)
+    side_by_side = stacked = triples = numbers
+    for lane in range(0, BYTE_LANES, WORD_LANES):
+        board = load_board(table, start + lane)
+        beside_numbers = neighbours(numbered(board))
+        ones, twos = holding(board, 1), holding(board, 2)
+        numbers |= numbered(board)
+        cracked_covers |= cracked(board) & beside_numbers
+        solid_covers |= solid(board) & beside_numbers
+        side_by_side |= ones & ones >> RIGHT
+        stacked |= ones & ones >> UP
+        triples |= _triples(twos, RIGHT) | _triples(twos, UP)
+    return Places(
+        union(numbers),
+        union(cracked_covers),
+        union(solid_covers),
+        union(side_by_side),
+        union(stacked),
+        union(triples),
+    )
 
 
 @helper
 def potential_value(
-    board: Board, records: Scratch, lane: int, grids: Grids, weights: Table
+    board: Board, places: Places, records: Scratch, overshot: Scratch, lane: int, stuck: Scratch, weights: Table
 ) -> Lanes:
     """The weighted features of the boards whose records start at byte lane `lane`."""
-    # All the cells to visit are found first, so that the processor knows early where loops end.
-    cells = union(numbered(board))
-    beside_numbers = neighbours(numbered(board))
-    cracked_covers = _places(cracked(board) & beside_numbers)
-    solid_covers = _places(solid(board) & beside_numbers)
+    direct, latent, dead = _sum_potentials(places.numbers, records, overshot, lane, stuck)
     ones, twos = holding(board, 1), holding(board, 2)
-    side_by_side, stacked = _places(ones & ones >> RIGHT), _places(ones & ones >> UP)
-    has_triples = which((_triples(twos, RIGHT) | _triples(twos, UP)) != 0)
-
-    overshot = _overshot(ones, twos, occupied(board))
-    direct, latent, dead = _sum_potentials(cells, overshot, records, lane, grids)
-    pairs = _adjacent_ones(side_by_side, RIGHT, grids.stuck_in_column)
-    pairs += _adjacent_ones(stacked, UP, grids.stuck_in_row)
+    pairs = _adjacent_ones(ones, places.side_by_side, RIGHT, records, lane)
+    pairs += _adjacent_ones(ones, places.stacked, UP, records, lane)
     value = (
         weights[INDEX.direct_potential] * direct
         + weights[INDEX.latent_chain_potential] * latent
         + weights[INDEX.dead_low_numbers] * dead
-        + weights[INDEX.cracked_exposure] * _cracked_exposure(cracked_covers, grids.stuck)
-        + weights[INDEX.solid_exposure] * _solid_exposure(solid_covers, grids.stuck)
+        + weights[INDEX.cracked_exposure] * _cracked_exposure(cracked(board), places.cracked_covers, stuck)
+        + weights[INDEX.solid_exposure] * _solid_exposure(solid(board), places.solid_covers, stuck)
         + weights[INDEX.adjacent_ones] * pairs
     )
-    if has_triples:
-        triples = _triple_twos(twos, RIGHT, grids.stuck_in_column)
-        triples += _triple_twos(twos, UP, grids.stuck_in_row)
+    if places.triples:
+        triples = _triple_twos(twos, places.triples, RIGHT, records, lane)
+        triples += _triple_twos(twos, places.triples, UP, records, lane)
         value += weights[INDEX.triple_twos] * triples
-    while cells:
-        cell, cells = _take_cell(cells)
-        grids.stuck[_MARGIN + cell] = _all(1)
     return value
 
 
 @helper
-def _places(plane: Lanes) -> _Places:
-    return _Places(plane, union(plane))
+def forget(stuck: Scratch, cells: int) -> None:
+    while cells:
+        cell, cells = _take_cell(cells)
+        stuck[_MARGIN + cell] = _all(1)
 
 
 @helper
@@ -110,7 +127,7 @@ def _take_cell(cells: int) -> tuple[int, int]:
 
 @helper
 def _has(plane: Lanes, cell: int) -> Lanes:
-    return (plane & (1 << cell)) != 0
+    return view(plane << 63 - cell, np.int64) < 0
 
 
 @helper
@@ -131,33 +148,55 @@ def _shortfall(complement: Lanes) -> Lanes:
 @helper
 def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
     """1 - release, along one line."""
-    without_first = 1 - _power_of_two(records, at, lane)
-    return (
-        without_first - _power_of_two(records, at + 1, lane) + _power_of_two(records, at + 2, lane)
-    )
+    return 1 - _power_of_two(records, at, lane) - _power_of_two(records, at + 1, lane)
+
+
+@helper
+def _stuck_across(step: int, records: Scratch, cell: int, lane: int) -> Lanes:
+    """1 - out_col for a disc in a line along its row; 1 - out_row along its column."""
+    add, release = (ADD + 1, COLUMN_RELEASE) if step == RIGHT else (ADD, ROW_RELEASE)
+    no_add = 1 - _power_of_two(records, cell * RECORD + add, lane)
+    return no_add * _unreleased(records, cell * RECORD + release, lane)
 
 
 @helper
 def _sum_potentials(
-    cells: int, overshot: Lanes, records: Scratch, lane: int, grids: Grids
+    cells: int, records: Scratch, overshot: Scratch, lane: int, stuck: Scratch
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """The sums of add, of release and of stuck over the overshot. It fills the grids on the way."""
-    direct = latent = dead = _all(0)
+    """The sums of add, of release and of stuck over the overshot. It fills `stuck` on the way."""
+    count = population(cells)
+    no_adds, no_releases, dead = _all(0), _no_steps(), _all(0)
     while cells:
         cell, cells = _take_cell(cells)
         record = cell * RECORD
-        no_row_add = 1 - _power_of_two(records, record + ADD, lane)
-        no_column_add = 1 - _power_of_two(records, record + ADD + 1, lane)
-        no_row_release = _unreleased(records, record + ROW_RELEASE, lane)
-        no_column_release = _unreleased(records, record + COLUMN_RELEASE, lane)
-        no_add, no_release = no_row_add * no_column_add, no_row_release * no_column_release
-        direct += _shortfall(no_add)
-        latent += _shortfall(no_release)
-        grids.stuck[_MARGIN + cell] = stuck = (no_add * no_release + 64) - 64
-        dead = where(_has(overshot, cell), dead + stuck, dead)
-        grids.stuck_in_row[cell] = no_row_add * no_row_release
-        grids.stuck_in_column[cell] = no_column_add * no_column_release
-    return direct, latent, dead
+        minus_no_row_add = _power_of_two(records, record + ADD, lane) - 1
+        minus_no_add = multiply_add(minus_no_row_add * -1, _power_of_two(records, record + ADD + 1, lane), minus_no_row_add)
+        no_release = _unreleased(records, record + ROW_RELEASE, lane) * _unreleased(records, record + COLUMN_RELEASE, lane)
+        no_adds -= minus_no_add
+        no_releases += _in_steps(no_release)
+        stuck[_MARGIN + cell] = own = (64 - minus_no_add * no_release) - 64
+        dead = where(some_lanes(overshot, cell, lane, WORD_LANES) > 127, dead + own, dead)
+    return count - no_adds, count - _from_steps(no_releases), dead
+
+
+@helper
+def _no_steps() -> Lanes:
+    return spread(0, np.uint64, WORD_LANES)
+
+
+@helper
+def _in_steps(x: Lanes) -> Lanes:
+    return view(x + 64, np.uint64)
+
+
+@helper
+def _from_steps(steps: Lanes) -> Lanes:
+    return view(steps & (1 << 52) - 1 | view(_all(64), np.uint64), np.float64) - 64
+
+
+@helper
+def _count(plane: Lanes) -> Lanes:
+    return cast(count_bits(plane), np.float64)
 
 
 @helper
@@ -167,41 +206,38 @@ def _around(stuck: Scratch, cell: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @helper
-def _cracked_exposure(covers: _Places, stuck: Scratch) -> Lanes:
-    total, cells = _all(0), covers.in_any_board
+def _cracked_exposure(covers: Lanes, cells: int, stuck: Scratch) -> Lanes:
+    count, safe = _count(covers & cells), _no_steps()
     while cells:
         cell, cells = _take_cell(cells)
         left, right, below, above = _around(stuck, cell)
-        total = where(
-            _has(covers.plane, cell), total + _shortfall(left * right * (below * above)), total
-        )
-    return total
+        safe = where(_has(covers, cell), safe + _in_steps(left * right * (below * above)), safe)
+    return count - _from_steps(safe)
 
 
 @helper
-def _solid_exposure(covers: _Places, stuck: Scratch) -> Lanes:
-    liveliest = runners_up = _all(0)
-    cells = covers.in_any_board
+def _solid_exposure(covers: Lanes, cells: int, stuck: Scratch) -> Lanes:
+    liveliest = runners_up = _count(covers & cells)
     while cells:
         cell, cells = _take_cell(cells)
-        left, right, below, above = _around(stuck, cell)
+        left, right, below, above = _around(vectors_at(stuck, _ORDERED, WORD_LANES), cell)
         across, along = minimum(left, right), minimum(below, above)
         losers = minimum(maximum(left, right), maximum(below, above))
         first, second = minimum(across, along), minimum(maximum(across, along), losers)
-        is_cover = _has(covers.plane, cell)
-        liveliest = where(is_cover, liveliest + (1 - first), liveliest)
-        runners_up = where(is_cover, runners_up + (1 - second), runners_up)
+        is_cover = _has(covers, cell)
+        liveliest = where(is_cover, liveliest - view(first, np.float64), liveliest)
+        runners_up = where(is_cover, runners_up - view(second, np.float64), runners_up)
     return 0.35 * liveliest + 0.65 * runners_up
 
 
 @helper
-def _adjacent_ones(pairs: _Places, step: int, stuck: Scratch) -> Lanes:
+def _adjacent_ones(ones: Lanes, cells: int, step: int, records: Scratch, lane: int) -> Lanes:
     """Pairs of 1s in one direction. They can escape only in the other."""
-    total, cells = _all(0), pairs.in_any_board
+    total = _all(0)
     while cells:
         cell, cells = _take_cell(cells)
-        trapped = 1 - _shortfall(minimum(stuck[cell], stuck[cell + step]))
-        total = where(_has(pairs.plane, cell), total + trapped, total)
+        trapped = 1 - _shortfall(minimum(_stuck_across(step, records, cell, lane), _stuck_across(step, records, cell + step, lane)))
+        total = where(_has(ones & ones >> step, cell), total + trapped, total)
     return total
 
 
@@ -212,28 +248,18 @@ def _triples(twos: Lanes, step: int) -> Lanes:
 
 
 @helper
-def _triple_twos(twos: Lanes, step: int, stuck: Scratch) -> Lanes:
+def _triple_twos(twos: Lanes, cells: int, step: int, records: Scratch, lane: int) -> Lanes:
     starts = _triples(twos, step)
-    total, cells = _all(0), union(starts)
+    total = _all(0)
     while cells:
         cell, cells = _take_cell(cells)
         line = starts & (1 << cell)
         trapped, length = _all(1), _all(0)
         while which(line != 0):
-            trapped = where(line != 0, minimum(trapped, stuck[cell]), trapped)
+            trapped = where(line != 0, minimum(trapped, _stuck_across(step, records, cell, lane)), trapped)
             length += line != 0
             line, cell = line << step & twos, cell + step
         # A long line outweighs the range in which _shortfall's sums are exact: round further.
         trapped = (trapped + 512) - 512
         total = where(length > 0, total + (length - 2) * (length - 2) * trapped, total)
     return total
-
-
-@helper
-def _overshot(ones: Lanes, twos: Lanes, discs: Lanes) -> Lanes:
-    """1s and 2s whose row run and column are both too long already."""
-    left, right = discs << RIGHT, discs >> RIGHT
-    in_run_of_3 = left & right | left & left << RIGHT | right & right >> RIGHT
-    in_column_of_2 = discs >> UP | ~BOTTOM_ROW
-    in_column_of_3 = discs >> 2 * UP | discs >> UP & ~BOTTOM_ROW | ~(BOTTOM_ROW * 0b11)
-    return ones & (left | right) & in_column_of_2 | twos & in_run_of_3 & in_column_of_3

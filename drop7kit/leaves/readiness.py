@@ -22,17 +22,21 @@ from drop7kit.engine.memory import Scratch, scratch
 from drop7kit.leaves.columns import Columns
 from drop7kit.leaves.rows import CELLS, NEVER, Discs, halvings, measure_row, new_discs
 
-# A cell's record is eight powers of two: add_row, add_col, and three for each release. With A and
-# B the two parts of the awaited disc's add, release = ready(x) either(A, B) = XA + XB - XAB.
-ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 5, 8
+# A cell's record is six doubles, each cut to its top 16 bits: add_row, add_col and two for each
+# release. With A and B the two parts of the awaited disc's add,
+#     release = ready(x) either(A, B) = XA + XB(1 - A).
+ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 4, 6
 RECORDS = CELLS * RECORD
 
 _NO_ADD = 186 + NEVER  # see _add_key
 
 
 @helper
-def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
-    """Write the record of each of `cells`, the plane where any board has a numbered disc."""
+def find_readiness(columns: Columns, cells: int, records: Scratch, overshot: Scratch) -> None:
+    """Write the record of each of `cells`, the plane where any board has a numbered disc.
+
+    `overshot` marks the 1s and 2s whose row run and column are both too long already.
+    """
     discs = new_discs()
     keys = scratch(np.uint8, BYTE_LANES, CELLS)
     sorted_rows = scratch(np.uint8, BYTE_LANES, CELLS)
@@ -40,7 +44,7 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
 
     for row in range(SIZE):
         if cells & BOTTOM_ROW << row:
-            measure_row(columns, row, discs)
+            measure_row(columns, row, cells, discs)
             _sort_row(columns.heights, row, discs, keys, sorted_rows)
         else:
             for column in range(SIZE):
@@ -62,6 +66,8 @@ def find_readiness(columns: Columns, cells: int, records: Scratch) -> None:
         )
         awaited = _awaited(sorted_columns, column * RIGHT, height - 1 - value, key)
         _write_release(records, cell * RECORD + COLUMN_RELEASE, awaited, height - value)
+        is_overshot = minimum(minimum(height, discs.run_lengths[cell]), 3) > value
+        overshot[cell] = where(is_overshot, spread(255, np.uint8, BYTE_LANES), 0)
 
 
 @helper
@@ -79,12 +85,12 @@ def _add_key(by_row: Lanes, by_column: Lanes) -> Lanes:
 
 @helper
 def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> None:
-    has_two = key < 6 << 5
-    a = where(has_two, key >> 5, key - 186)
-    b = where(has_two & ((key & 31) != 31), key & 31, NEVER)
+    """`_add_key` in reverse. XB(1 - A) lies 32 >> a steps of the record's last bit below XB."""
+    a = maximum(key >> 5, maximum(key, 186) - 186)
+    b = where((a - 1 < 5) & ((key & 31) != 31), key & 31, NEVER)
     x = halvings(leavers)
-    records[at], records[at + 1] = _top_bits(x + a), _top_bits(x + b)
-    records[at + 2] = _top_bits(x + a + b)
+    records[at] = _top_bits(x + a)
+    records[at + 1] = _top_bits(x + b) - (32 >> (key >> 5))
 
 
 @helper

@@ -47,8 +47,8 @@ def new_discs() -> Discs:
 
 
 @helper
-def measure_row(columns: Columns, row: int, discs: Discs) -> None:
-    _price_windows(columns, row, discs)
+def measure_row(columns: Columns, row: int, cells: int, discs: Discs) -> None:
+    _price_windows(columns, row, cells, discs)
     _measure_runs(columns.heights, row, discs)
 
 
@@ -59,7 +59,7 @@ def halvings(distance: Lanes) -> Lanes:
 
 
 @helper
-def _price_windows(columns: Columns, row: int, discs: Discs) -> None:
+def _price_windows(columns: Columns, row: int, cells: int, discs: Discs) -> None:
     """add_row: the cheapest window that would make a run as long as the disc's value.
 
     A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
@@ -77,6 +77,10 @@ def _price_windows(columns: Columns, row: int, discs: Discs) -> None:
             ends[column] = where(heights[column + 1] > row, missing + _BLOCKED, missing)
 
     for column in range(SIZE):
+        if not cells >> row & 1 << column * RIGHT:
+            discs.values[column * RIGHT + row] = spread(NOT_NUMBERED, np.uint8, BYTE_LANES)
+            discs.row_adds[column * RIGHT + row] = spread(NEVER, np.uint8, BYTE_LANES)
+            continue
         value = _value(columns, column, row)
         cheapest = spread(_BLOCKED, np.uint8, BYTE_LANES)
         for length in range(2, SIZE + 1):

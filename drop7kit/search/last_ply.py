@@ -17,7 +17,7 @@ from drop7kit.engine.lanes import (
     where,
     which,
 )
-from drop7kit.engine.memory import Table, load, store
+from drop7kit.engine.memory import Table, load, padded, store
 from drop7kit.engine.moves import ALIVE, FATE, ILLEGAL, POINTS, REVEALS, SAMPLE
 from drop7kit.leaves.leaf import TALLY, call_leaf
 from drop7kit.search.sampling import (
@@ -35,7 +35,7 @@ from drop7kit.search.sampling import (
     " float64, int64, int64, float64[:, ::1])"
 )
 def search_last_ply(
-    moves: Table,
+    table: Table,
     nodes: Table,
     start: int,
     stop: int,
@@ -54,13 +54,13 @@ def search_last_ply(
     something other than a finite number, how many boards of `moves` it was given.
     """
     strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
-    values = moves.view(np.float64)
+    moves, values = padded(table), padded(table.view(np.float64))
     for first in range(start, stop, step):
         count = min(step, stop - first)
         used = sample_moves(moves, nodes, first, count, clock, level_salt, strata, False)
         _tally_next_discs(moves, count, used, strata)
-        table, results = moves.ctypes.data, values[VALUE].ctypes.data
-        call_leaf(leaf, table, moves.shape[1], used, next_clock, parameters, results)
+        results = table[VALUE].ctypes.data
+        call_leaf(leaf, table.ctypes.data, table.shape[1], used, next_clock, parameters, results)
         if not _add_points(moves, values, used, terminal_utility):
             return used
         store_column_means(moves, values, first, count, strata_number, out)
