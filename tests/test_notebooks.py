@@ -186,7 +186,7 @@ def test_a_changed_number_fails_nbval_until_the_notebook_is_refreshed(workspace)
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("engine/moves.py", "RISE_POINTS = 17_000", "RISE_POINTS = 17_001"),
+        ("engine/cascade.py", "RISE_POINTS = 17_000", "RISE_POINTS = 17_001"),
         ("leaves/potential.py", "0.35 *", "0.36 *"),
     ],
 )

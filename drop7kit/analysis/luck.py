@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from drop7kit.analysis.rows import checked_games, replay_checked
 from drop7kit.engine.batch import POSITION_ROWS
 from drop7kit.engine.board import PLANES, SIZE
+from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.draws import UNSTRATIFIED, mixed
 from drop7kit.engine.lockstep import Turn
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import (
-    ALIVE,
     DISC,
     FATE,
     KEY,

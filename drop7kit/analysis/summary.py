@@ -6,7 +6,7 @@ import pandas as pd
 from drop7kit.analysis.bootstrap import resampled_means
 from drop7kit.analysis.estimates import Estimate, estimates_frame
 from drop7kit.analysis.rows import checked_games
-from drop7kit.engine.moves import BOARD_CLEAR_POINTS, RISE_POINTS
+from drop7kit.engine.cascade import BOARD_CLEAR_POINTS, RISE_POINTS
 
 # Five moves add twelve discs, seven of them covered.
 STEADY_STATE = {"clears": 12 / 5, "reveals": 7 / 5}

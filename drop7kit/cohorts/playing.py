@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.batch import to_positions
+from drop7kit.engine.cascade import ILLEGAL
 from drop7kit.engine.lockstep import GAME, SEED, Finished, Turn, play_in_lockstep
-from drop7kit.engine.moves import COLUMN, FATE, ILLEGAL
+from drop7kit.engine.moves import COLUMN, FATE
 from drop7kit.engine.position import Position
 from drop7kit.policies.policy import ChoiceError, Choices, Policy
 

@@ -20,7 +20,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.compiler import helper
-from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, count_bits, repeat_byte, swap_bytes, view, where
+from drop7kit.engine.lanes import (
+    WORD_LANES,
+    Lanes,
+    cast,
+    count_bits,
+    repeat_byte,
+    swap_bytes,
+    view,
+    where,
+)
 from drop7kit.engine.memory import Table, load, store
 
 SIZE = 7

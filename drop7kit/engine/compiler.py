@@ -28,6 +28,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _TARGET = cpu_target.target_context.codegen().magic_tuple()
 
 HAS_AVX512 = "+avx512bw" in _TARGET[2] or _TARGET[1] == "x86-64-v4"
+HAS_AVX2 = "+avx2" in _TARGET[2] or _TARGET[1] == "x86-64-v3"
 
 helper: Callable[[Callable[..., Any]], Any] = numba.njit(
     forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine import moves
+from drop7kit.engine import cascade, moves
 from drop7kit.engine.batch import POSITION_ROWS, Batch
 from drop7kit.engine.board import SOLID, unpack
 from drop7kit.engine.draws import UNSTRATIFIED
@@ -49,25 +49,30 @@ def film(position: Position, column: int, reveals: Reveals) -> list[Frame]:
     table[:POSITION_ROWS] = Batch.of([position]).table
     table[moves.KEY], table[moves.SAMPLE] = reveals.key, reveals.sample
     table[moves.COLUMN] = require_legal(position, column)
-    reel = np.zeros((moves.STAGE_POINTS + 1, _MOST_FRAMES), np.uint64)
+    reel = np.zeros((cascade.STAGE_POINTS + 1, _MOST_FRAMES), np.uint64)
     moves.film_move(table, position.moves_until_rise, reveals.strata, reel)
 
-    reel = reel[:, reel[moves.STAGE] != 0]
-    stages = reel[moves.STAGE], unpack(reel), unpack(reel[[moves.MARKED]]), reel[moves.STAGE_POINTS]
+    reel = reel[:, reel[cascade.STAGE] != 0]
+    stages = (
+        reel[cascade.STAGE],
+        unpack(reel),
+        unpack(reel[[cascade.MARKED]]),
+        reel[cascade.STAGE_POINTS],
+    )
     frames: list[Frame] = []
     wave = 0
     for stage, board, marked, points in zip(*stages, strict=True):
-        if stage == moves.LANDING:
+        if stage == cascade.LANDING:
             caption = f"The {position.next_disc} lands in column {column}"
             frames.append(Frame(caption, board, landing=_cells(marked)))
-        elif stage == moves.POPPING:
+        elif stage == cascade.POPS:
             wave += 1
             values = ", ".join(map(str, board[marked != 0]))
             caption = f"Wave {wave} pops {values} for {points:,} points"
             frames.append(Frame(caption, board, int(points), popping=_cells(marked)))
-        elif stage == moves.HITS:
+        elif stage == cascade.HITS:
             frames += _hits(frames[-1].board, board, marked)
-        elif stage == moves.RISE:
+        elif stage == cascade.RISE:
             caption = f"The board rises for {points:,} points" if points else "The rise fails"
             frames.append(Frame(caption, board, int(points)))
         else:
@@ -93,7 +98,7 @@ def _hits(
 
 def _fall(previous: Frame, board: NDArray[np.uint8]) -> list[Frame]:
     if not board.any():
-        bonus = moves.BOARD_CLEAR_POINTS
+        bonus = cascade.BOARD_CLEAR_POINTS
         return [Frame(f"The board is clear: {bonus:,} points", board, bonus)]
     if (previous.board == board).all():
         return []

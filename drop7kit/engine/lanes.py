@@ -48,7 +48,7 @@ def call_llvm(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
+def shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(_INT32, len(picks))(picks))
 
 
@@ -57,7 +57,7 @@ def convert(context: Any, builder: Any, value: Any, source: Any, target: LanesTy
     if not isinstance(source, LanesType):
         scalar = context.cast(builder, value, source, target.element)
         first = builder.insert_element(target.vector(ir.Undefined), scalar, _INT32(0))
-        return _shuffle(builder, first, first, [0] * target.count)
+        return shuffle(builder, first, first, [0] * target.count)
     if source.vector == target.vector:
         return value
     if target.kind == "f":
@@ -222,7 +222,7 @@ def unzip(_: Any, first: Any, second: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         picks = [list(range(odd, 2 * first.count, 2)) for odd in (0, 1)]
-        halves = [_shuffle(builder, values[0], values[1], each) for each in picks]
+        halves = [shuffle(builder, values[0], values[1], each) for each in picks]
         return context.make_tuple(builder, result, halves)
 
     return result(first, second), emit
@@ -234,7 +234,7 @@ def at_top_of_words(_: Any, lanes: Any) -> Any:
     result = LanesType(types.uint64, lanes.count)
     picks = [pick for lane in range(lanes.count) for pick in (*[lanes.count] * 3, lane)]
     return result(lanes), lambda _, builder, __, values: builder.bitcast(
-        _shuffle(builder, values[0], lanes.vector(None), picks), result.vector
+        shuffle(builder, values[0], lanes.vector(None), picks), result.vector
     )
 
 
@@ -245,7 +245,7 @@ def repeat_byte(_: Any, words: Any, byte: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         each = builder.bitcast(values[0], LanesType(types.uint8, len(picks)).vector)
-        return builder.bitcast(_shuffle(builder, each, each, picks), words.vector)
+        return builder.bitcast(shuffle(builder, each, each, picks), words.vector)
 
     return words(words, byte), emit
 
@@ -303,7 +303,7 @@ def add_pairs(_: Any, lanes: Any) -> Any:
         lanes
     ), lambda _, builder, __, values: builder.add(
         *(
-            _shuffle(builder, values[0], values[0], list(range(odd, lanes.count, 2)))
+            shuffle(builder, values[0], values[0], list(range(odd, lanes.count, 2)))
             for odd in (0, 1)
         )
     )

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.batch import POSITION_ROWS, Batch
 from drop7kit.engine.board import SIZE, SOLID, load_board, occupied
+from drop7kit.engine.cascade import ALIVE, BOARD_CLEAR_POINTS, RISE_POINTS
 from drop7kit.engine.compiler import kernel
 from drop7kit.engine.draws import (
     EVENT_STEP,
@@ -26,8 +27,6 @@ from drop7kit.engine.draws import (
 from drop7kit.engine.lanes import WORD_LANES, count_bits, maximum, where, which
 from drop7kit.engine.memory import Table, load, store
 from drop7kit.engine.moves import (
-    ALIVE,
-    BOARD_CLEAR_POINTS,
     BOARD_CLEARS,
     CLEARS,
     COLUMN,
@@ -38,7 +37,6 @@ from drop7kit.engine.moves import (
     MOVES_PER_RISE,
     POINTS,
     REVEALS,
-    RISE_POINTS,
     RISES,
     WAVES,
     after_move,

@@ -45,6 +45,14 @@ def padded(_: Any, table: Any) -> Any:
     return _PaddedTable(table.dtype)(table), lambda _, __, ___, values: values[0]
 
 
+def cell_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of `table[row, start]`, for an intrinsic whose arguments begin with those three."""
+    table = context.make_array(signature.args[0])(context, builder, values[0])
+    row, start = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
+    width = builder.extract_value(table.shape, 1)
+    return builder.gep(table.data, [builder.add(builder.mul(row, width), start)])
+
+
 def _access(
     context: Any,
     builder: Any,
@@ -55,15 +63,15 @@ def _access(
     clipped: Callable[[Any, Any], Any],
 ) -> None:
     """Emit `whole(address)` if the lanes fit in the row, else `clipped(address, those that do)`."""
-    table = context.make_array(signature.args[0])(context, builder, values[0])
-    row, start = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
-    width = builder.extract_value(table.shape, 1)
-    first = builder.gep(table.data, [builder.add(builder.mul(row, width), start)])
+    first = cell_address(context, builder, signature, values)
     address = builder.bitcast(first, lanes.vector.as_pointer())
     if isinstance(signature.args[0], _PaddedTable):
         whole(address)
         return
-    room, indexes = builder.sub(width, start), LanesType(types.int32, lanes.count)
+    table = context.make_array(signature.args[0])(context, builder, values[0])
+    start = context.cast(builder, values[2], signature.args[2], types.intp)
+    room = builder.sub(builder.extract_value(table.shape, 1), start)
+    indexes = LanesType(types.int32, lanes.count)
     fits = builder.icmp_signed(">=", room, room.type(lanes.count))
     with builder.if_else(fits, likely=True) as (if_it_fits, otherwise):
         with if_it_fits:

@@ -7,7 +7,7 @@ from drop7kit.engine.board import load_board
 from drop7kit.engine.compiler import callback
 from drop7kit.engine.lanes import BYTE_LANES, WORD_LANES, spread
 from drop7kit.engine.memory import load, padded, scratch, some_lanes, store
-from drop7kit.leaves.columns import load_columns, new_columns, numbered_in_any, transpose
+from drop7kit.leaves.columns import load_columns, new_columns, transpose
 from drop7kit.leaves.crowding import crowding_value
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.potential import GRID, find_places, forget, potential_value

@@ -10,7 +10,6 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from drop7kit.engine.board import (
-    BOTTOM_ROW,
     RIGHT,
     UP,
     Board,
@@ -19,19 +18,20 @@ from drop7kit.engine.board import (
     load_board,
     neighbours,
     numbered,
-    occupied,
     solid,
 )
 from drop7kit.engine.compiler import HAS_AVX512, helper
 from drop7kit.engine.lanes import (
     BYTE_LANES,
     WORD_LANES,
-    population,
-    cast,count_bits,multiply_add,
     Lanes,
     at_top_of_words,
+    cast,
+    count_bits,
     maximum,
     minimum,
+    multiply_add,
+    population,
     spread,
     union,
     view,
@@ -43,6 +43,7 @@ from drop7kit.leaves.readiness import ADD, COLUMN_RELEASE, RECORD, ROW_RELEASE
 from drop7kit.leaves.rows import CELLS
 from drop7kit.leaves.weights import INDEX
 
+# Positive doubles sort as their bits do, and AVX-512 compares whole numbers sooner.
 _ORDERED = np.int64 if HAS_AVX512 else np.float64
 _MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
 GRID = CELLS + 2 * _MARGIN
@@ -54,13 +55,14 @@ class Places(NamedTuple):
     numbers: int
     cracked_covers: int
     solid_covers: int
-    side_by_side: int
-    stacked: int
-    triples: int
+    side_by_side: int  # the left one of two 1s
+    stacked: int  # the lower one of two 1s
+    triples: int  # the first of three 2s
 
 
 @helper
 def find_places(table: Table, start: int) -> Places:
+    """For a batch of byte lanes. A cover counts only if a numbered disc could hit it."""
     numbers = cracked_covers = solid_covers = spread(0, np.uint64, WORD_LANES)
     side_by_side = stacked = triples = numbers
     for lane in range(0, BYTE_LANES, WORD_LANES):
@@ -85,7 +87,13 @@ def find_places(table: Table, start: int) -> Places:
 
 @helper
 def potential_value(
-    board: Board, places: Places, records: Scratch, overshot: Scratch, lane: int, stuck: Scratch, weights: Table
+    board: Board,
+    places: Places,
+    records: Scratch,
+    overshot: Scratch,
+    lane: int,
+    stuck: Scratch,
+    weights: Table,
 ) -> Lanes:
     """The weighted features of the boards whose records start at byte lane `lane`."""
     direct, latent, dead = _sum_potentials(places.numbers, records, overshot, lane, stuck)
@@ -96,7 +104,8 @@ def potential_value(
         weights[INDEX.direct_potential] * direct
         + weights[INDEX.latent_chain_potential] * latent
         + weights[INDEX.dead_low_numbers] * dead
-        + weights[INDEX.cracked_exposure] * _cracked_exposure(cracked(board), places.cracked_covers, stuck)
+        + weights[INDEX.cracked_exposure]
+        * _cracked_exposure(cracked(board), places.cracked_covers, stuck)
         + weights[INDEX.solid_exposure] * _solid_exposure(solid(board), places.solid_covers, stuck)
         + weights[INDEX.adjacent_ones] * pairs
     )
@@ -109,6 +118,7 @@ def potential_value(
 
 @helper
 def forget(stuck: Scratch, cells: int) -> None:
+    """Leave `stuck` at 1 everywhere, as the next batch expects."""
     while cells:
         cell, cells = _take_cell(cells)
         stuck[_MARGIN + cell] = _all(1)
@@ -127,6 +137,7 @@ def _take_cell(cells: int) -> tuple[int, int]:
 
 @helper
 def _has(plane: Lanes, cell: int) -> Lanes:
+    """Shifts the cell's bit to the sign, which a choice reads at no cost."""
     return view(plane << 63 - cell, np.int64) < 0
 
 
@@ -136,13 +147,13 @@ def _power_of_two(records: Scratch, at: int, lane: int) -> Lanes:
 
 
 @helper
-def _shortfall(complement: Lanes) -> Lanes:
-    """1 - complement, rounded to a multiple of 2^-46 by passing through 64.
+def _rounded(fraction: Lanes) -> Lanes:
+    """To a whole number of *steps* of 2^-46, by passing through 64.
 
     Sums of such terms are exact, so their order cannot matter: a board and its mirror image get
     the same bits, whatever else is in the batch.
     """
-    return (65 - complement) - 64
+    return (fraction + 64) - 64
 
 
 @helper
@@ -169,12 +180,14 @@ def _sum_potentials(
     while cells:
         cell, cells = _take_cell(cells)
         record = cell * RECORD
-        minus_no_row_add = _power_of_two(records, record + ADD, lane) - 1
-        minus_no_add = multiply_add(minus_no_row_add * -1, _power_of_two(records, record + ADD + 1, lane), minus_no_row_add)
-        no_release = _unreleased(records, record + ROW_RELEASE, lane) * _unreleased(records, record + COLUMN_RELEASE, lane)
-        no_adds -= minus_no_add
+        no_row_add = 1 - _power_of_two(records, record + ADD, lane)
+        column_add = _power_of_two(records, record + ADD + 1, lane)
+        no_add = multiply_add(no_row_add * -1, column_add, no_row_add)
+        no_release = _unreleased(records, record + ROW_RELEASE, lane)
+        no_release *= _unreleased(records, record + COLUMN_RELEASE, lane)
+        no_adds += no_add
         no_releases += _in_steps(no_release)
-        stuck[_MARGIN + cell] = own = (64 - minus_no_add * no_release) - 64
+        stuck[_MARGIN + cell] = own = _rounded(no_add * no_release)
         dead = where(some_lanes(overshot, cell, lane, WORD_LANES) > 127, dead + own, dead)
     return count - no_adds, count - _from_steps(no_releases), dead
 
@@ -185,12 +198,17 @@ def _no_steps() -> Lanes:
 
 
 @helper
-def _in_steps(x: Lanes) -> Lanes:
-    return view(x + 64, np.uint64)
+def _in_steps(fraction: Lanes) -> Lanes:
+    """`_rounded` as a whole number, which saves a subtraction for each term of a sum.
+
+    fraction + 64    | sign and exponent: 12 bits | steps: 52 bits |
+    """
+    return view(fraction + 64, np.uint64)
 
 
 @helper
 def _from_steps(steps: Lanes) -> Lanes:
+    """A sum of `_in_steps`, below 64, as a double. The summed exponents are thrown away."""
     return view(steps & (1 << 52) - 1 | view(_all(64), np.uint64), np.float64) - 64
 
 
@@ -217,6 +235,7 @@ def _cracked_exposure(covers: Lanes, cells: int, stuck: Scratch) -> Lanes:
 
 @helper
 def _solid_exposure(covers: Lanes, cells: int, stuck: Scratch) -> Lanes:
+    """A solid cover needs two hits, so its two liveliest neighbours count."""
     liveliest = runners_up = _count(covers & cells)
     while cells:
         cell, cells = _take_cell(cells)
@@ -236,7 +255,8 @@ def _adjacent_ones(ones: Lanes, cells: int, step: int, records: Scratch, lane: i
     total = _all(0)
     while cells:
         cell, cells = _take_cell(cells)
-        trapped = 1 - _shortfall(minimum(_stuck_across(step, records, cell, lane), _stuck_across(step, records, cell + step, lane)))
+        first = _stuck_across(step, records, cell, lane)
+        trapped = _rounded(minimum(first, _stuck_across(step, records, cell + step, lane)))
         total = where(_has(ones & ones >> step, cell), total + trapped, total)
     return total
 
@@ -256,10 +276,12 @@ def _triple_twos(twos: Lanes, cells: int, step: int, records: Scratch, lane: int
         line = starts & (1 << cell)
         trapped, length = _all(1), _all(0)
         while which(line != 0):
-            trapped = where(line != 0, minimum(trapped, _stuck_across(step, records, cell, lane)), trapped)
+            trapped = where(
+                line != 0, minimum(trapped, _stuck_across(step, records, cell, lane)), trapped
+            )
             length += line != 0
             line, cell = line << step & twos, cell + step
-        # A long line outweighs the range in which _shortfall's sums are exact: round further.
+        # A long line outweighs the range in which _rounded's sums are exact: round further.
         trapped = (trapped + 512) - 512
         total = where(length > 0, total + (length - 2) * (length - 2) * trapped, total)
     return total

@@ -48,6 +48,7 @@ def new_discs() -> Discs:
 
 @helper
 def measure_row(columns: Columns, row: int, cells: int, discs: Discs) -> None:
+    """`cells` is the plane where any board has a numbered disc. Only those are priced."""
     _price_windows(columns, row, cells, discs)
     _measure_runs(columns.heights, row, discs)
 

@@ -12,21 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.batch import POSITION_ROWS
 from drop7kit.engine.board import unpack
+from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.compiler import kernel
 from drop7kit.engine.draws import draw_disc, load_bits, mixed, prepare_strata
 from drop7kit.engine.lanes import WORD_LANES, spread, which
 from drop7kit.engine.memory import Table, load, store
 from drop7kit.engine.moves import (
-    ALIVE,
+    CLEARS,
     COLUMN,
     DISC,
     FATE,
     KEY,
     MOVE_ROWS,
+    POINTS,
     SAMPLE,
     after_move,
-    play_from_table,
-    store_outcome,
+    play_moves,
 )
 from drop7kit.threads import stop_if_asked
 
@@ -90,7 +91,8 @@ def roll_out(
         stop_if_asked()
         if step:
             lines[COLUMN] = continuation(lines, clock, tape.horizon - step)
-        any_ended = _play_step(lines, clock, step, seed ^ tape.disc_domain, tape.scenarios)
+        play_moves(lines, clock, tape.scenarios, step * _EVENTS_PER_STEP)
+        any_ended = _count_and_deal(lines, step, seed ^ tape.disc_domain, tape.scenarios)
         clock = after_move(clock)
         if any_ended:
             results[:, lines[_LINE]] = lines
@@ -103,17 +105,16 @@ def roll_out(
     return Rollouts(points, clears, moves, survived, results[:POSITION_ROWS], clock)
 
 
-@kernel("boolean(uint64[:, ::1], int64, int64, int64, int64)")
-def _play_step(lines: Table, clock: int, step: int, disc_key: int, scenarios: int) -> bool:
-    """One tape move on every line. Returns whether any line may have ended."""
+@kernel("boolean(uint64[:, ::1], int64, int64, int64)")
+def _count_and_deal(lines: Table, step: int, disc_key: int, scenarios: int) -> bool:
+    """Add the last move to the totals and deal the next. Returns whether any line has ended."""
     strata, any_ended = prepare_strata(scenarios), 0
     key, event = spread(disc_key, np.uint32, WORD_LANES), spread(step, np.uint32, WORD_LANES)
     for at in range(0, lines.shape[1], WORD_LANES):
-        outcome = play_from_table(lines, at, clock, strata, step * _EVENTS_PER_STEP, None)
-        store_outcome(lines, at, outcome, False)
-        store(lines, _POINTS, at, load(lines, _POINTS, at, WORD_LANES) + outcome.points)
-        store(lines, _CLEARS, at, load(lines, _CLEARS, at, WORD_LANES) + outcome.clears)
+        for total, row in ((_POINTS, POINTS), (_CLEARS, CLEARS)):
+            gain = load(lines, row, at, WORD_LANES)
+            store(lines, total, at, load(lines, total, at, WORD_LANES) + gain)
         store(lines, _MOVES, at, load(lines, _MOVES, at, WORD_LANES) + 1)
         store(lines, DISC, at, draw_disc(key, event, load_bits(lines, SAMPLE, at), strata))
-        any_ended |= which(outcome.fate != ALIVE)
+        any_ended |= which(load(lines, FATE, at, WORD_LANES) != ALIVE)
     return any_ended != 0

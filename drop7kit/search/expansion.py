@@ -7,22 +7,27 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from drop7kit.engine.board import PLANES, SIZE, canonical, load_board, store_board
+from drop7kit.engine.cascade import ALIVE, ENDED, ILLEGAL
 from drop7kit.engine.compiler import helper, kernel
 from drop7kit.engine.draws import prepare_strata
-from drop7kit.engine.lanes import WORD_LANES, population, spread
-from drop7kit.engine.memory import Table, store
-from drop7kit.engine.moves import ALIVE, DISC, ENDED, FATE, ILLEGAL, POINTS, REVEALS
+from drop7kit.engine.flights import FATE, POINTS, REVEALS, TOTALS, lists_in, read, thread_room
+from drop7kit.engine.lanes import WORD_LANES, cast, lane_numbers, population, spread
+from drop7kit.engine.memory import Table, padded, store
+from drop7kit.engine.moves import DISC
 from drop7kit.search.nodes import BOARD_HASH, NODE_ROWS, board_hash
 from drop7kit.search.sampling import (
+    DRAWN,
+    GRID,
+    NOT_PLAYED,
     VALUE,
-    next_disc,
+    Chunk,
+    arrange,
+    next_discs,
     nodes_at_once,
-    outcome_of,
     sample_moves,
-    thread_moves,
-    whole_lanes,
 )
 
+_SLOT = PLANES
 DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
 
 # A distinct board is a row: its planes, its next discs as bits, and its occupied cells.
@@ -42,11 +47,11 @@ def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
     boards = np.empty((edges.size, _SHAPE + 1), np.uint64)
     slots = np.zeros(1 << edges.size.bit_length(), np.int32)
     found, children, outcomes = _merge_outcomes(
-        thread_moves(), nodes, clock, level_salt, strata, slots, boards, edges, points
+        thread_room(), nodes, clock, level_salt, strata, slots, boards, edges, points
     )
     table = np.empty((NODE_ROWS, children), np.uint64)
     _list_children(
-        thread_moves(), boards, boards[:found, _SHAPE].argsort(), edges.ravel(), slots, table
+        thread_room(), boards, boards[:found, _SHAPE].argsort(), edges.ravel(), slots, table
     )
     return Expansion(table, edges, points, outcomes)
 
@@ -55,7 +60,7 @@ def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
 def _find_or_add(moves: Table, move: int, slots: Table, boards: Table, found: int) -> int:
     """The index of a move's board among the first `found`; or `found`, where it is then written."""
     a, b, c, d = moves[0, move], moves[1, move], moves[2, move], moves[3, move]
-    slot = np.int64(moves[VALUE, move])
+    slot = np.int64(moves[_SLOT, move])
     while True:
         slot &= len(slots) - 1
         index = slots[slot] - 1
@@ -72,13 +77,13 @@ def _find_or_add(moves: Table, move: int, slots: Table, boards: Table, found: in
 
 @helper
 def _make_canonical(moves: Table, used: int) -> None:
-    """Also leaves in row VALUE a quick hash of each board, for `_find_or_add`."""
+    """Also leaves in row _SLOT a quick hash of each board, for `_find_or_add`."""
     for at in range(0, used, WORD_LANES):
         board, _ = canonical(load_board(moves, at))
         store_board(moves, at, board)
         mixed = board.ones * 0x1E3779B97F4A7C15 + board.twos * 0x3F58476D1CE4E5B9
         mixed += board.fours * 0x14D049BB133111EB + board.eights * 0x2545F4914F6CDD1D
-        store(moves, VALUE, at, (mixed ^ mixed >> 32) * 0x1E3779B97F4A7C15 >> 32)
+        store(moves, _SLOT, at, (mixed ^ mixed >> 32) * 0x1E3779B97F4A7C15 >> 32)
 
 
 @kernel(
@@ -86,7 +91,7 @@ def _make_canonical(moves: Table, used: int) -> None:
     " uint64[:, ::1], int32[:, :, ::1], int32[:, :, ::1])"
 )
 def _merge_outcomes(
-    moves: Table,
+    room: Table,
     nodes: Table,
     clock: int,
     level_salt: int,
@@ -99,31 +104,42 @@ def _merge_outcomes(
     """Edges are left as 8 x board + next disc. Returns the boards, children and outcomes."""
     strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
     found = children = outcomes = 0
+    lists = lists_in(room)
+    moves, work = lists.settled, lists.spare
+    values = padded(work.view(np.float64))
     for first in range(0, nodes.shape[1], step):
-        count = min(step, nodes.shape[1] - first)
-        stride = whole_lanes(count)
-        used = sample_moves(moves, nodes, first, count, clock, level_salt, strata, False)
+        chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
+        used = sample_moves(lists, chunk, clock)
+        outcomes += used
         _make_canonical(moves, used)
-        for sample in range(strata_number):  # row DISC is free now: it takes the next discs
-            for node in range(0, stride, WORD_LANES):
-                disc = next_disc(moves, node, spread(sample, np.uint32, WORD_LANES), strata)
-                store(moves, DISC, sample * stride + node, disc)
+        for at in range(0, used, WORD_LANES):
+            store(values, VALUE, at, cast(lane_numbers(WORD_LANES) + at, np.float64))
+        arrange(moves, used, chunk, work)
+        for node in range(0, chunk.size, WORD_LANES):
+            for sample in range(strata_number):
+                store(work, DRAWN, sample * step + node, next_discs(chunk, node, sample))
 
         for column in range(SIZE):
-            for node in range(count):
-                move, parent = column * stride + node, first + node
-                # The samples that share an outcome: all of them, unless the move revealed.
-                sharing = 1 if moves[REVEALS, move] else strata_number
+            for node in range(chunk.size):
+                move, parent = column * step + node, first + node
+                if values[GRID, move] == NOT_PLAYED:
+                    edges[parent, column], points[parent, column] = NO_MOVE, 0
+                    continue
+                sharing = (
+                    1 if read(moves[TOTALS, int(values[GRID, move])], REVEALS) else strata_number
+                )
                 for start in range(0, strata_number, sharing):
-                    outcome = outcome_of(moves, move, start)
-                    fate, scored = np.int64(moves[FATE, outcome]), moves[POINTS, outcome]
-                    outcomes += fate != ILLEGAL
+                    outcome = int(values[GRID, start * SIZE * step + move])
+                    fate, scored = (
+                        np.int64(read(moves[TOTALS, outcome], FATE)),
+                        read(moves[TOTALS, outcome], POINTS),
+                    )
                     board, discs = 0, np.int64(0)
                     if fate == ALIVE:
                         board = _find_or_add(moves, outcome, slots, boards, found)
                         found += board == found
                     for sample in range(np.uint64(start), np.uint64(start + sharing)):
-                        disc = np.int64(moves[DISC, sample * np.uint64(stride) + np.uint64(node)])
+                        disc = np.int64(work[DRAWN, sample * np.uint64(step) + np.uint64(node)])
                         discs |= 1 << disc
                         edges[parent, column, sample] = 8 * board + disc if fate == ALIVE else -fate
                         points[parent, column, sample] = scored

@@ -1,129 +1,122 @@
 """Play every column of some nodes under every chance sample.
 
-A move that reveals nothing ends the same way in every sample, so it is played once. The table of
-moves is laid out for that:
+A move is the same in every sample until it reveals, so it forks only then. One that never does is
+played once, as sample 0. The *outcomes* come as a list in no order, and a *grid* puts a number of
+each back in its place:
 
-    | column 0 of each node | ... | column 6 | samples 1, 2, ... of the moves that revealed |
-      sample 0, in blocks of `stride` moves    row MORE of a move says where its own begin
+    grid[sample, column x stride + node]       minus infinity where nothing was played
 """
 
-import threading
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from drop7kit.engine.board import PLANES, SIZE, load_board
+from drop7kit.engine.board import SIZE, load_board
+from drop7kit.engine.cascade import Chance, Lengths, finish, land
 from drop7kit.engine.compiler import helper
-from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc, load_bits
-from drop7kit.engine.lanes import WORD_LANES, Lanes, lane_numbers, spread, which
-from drop7kit.engine.memory import Table, aligned_table, load, store
-from drop7kit.engine.moves import (
-    COLUMN,
-    DISC,
-    KEY,
-    MOVE_ROWS,
-    REVEALS,
+from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc
+from drop7kit.engine.flights import (
+    CAPACITY,
+    LIST_ROWS,
+    MOVE,
+    ORIGIN,
     SAMPLE,
-    Source,
-    play_from_table,
-    play_lanes,
-    store_outcome,
+    Lists,
+    lanes_before,
+    read,
 )
+from drop7kit.engine.lanes import (
+    BYTE_LANES,
+    WORD_LANES,
+    Lanes,
+    lane_numbers,
+    maximum,
+    spread,
+    where,
+)
+from drop7kit.engine.memory import Table, load, padded, store
+from drop7kit.engine.moves import DISC
 from drop7kit.search.nodes import position_seed
 
-MORE = MOVE_ROWS
-VALUE = MORE + 1
-_CAPACITY = 8192
-# The spare columns take the overhang of the last lanes, and stagger the rows in the cache.
-_WIDTH = _CAPACITY + 136
-
-_per_thread = threading.local()
+NOT_PLAYED = -np.inf
+# Once the moves are played, the other two lists are free. These are rows of `Room.work`.
+VALUE, PLACE, DRAWN, GRID = range(4)
 
 
-def thread_moves() -> Table:
-    """This thread's table of moves, which every search on the thread reuses."""
-    if not hasattr(_per_thread, "moves"):
-        _per_thread.moves = aligned_table(VALUE + 1, _WIDTH)
-    moves: Table = _per_thread.moves
-    return moves
+class Chunk(NamedTuple):
+    """The nodes that are played together."""
+
+    nodes: Table
+    first: int
+    size: int
+    level_salt: int
+    strata: Strata
+    stride: int
 
 
 @helper
 def nodes_at_once(strata: int) -> int:
-    """As many as fit the table even if every move reveals, and few enough to stay in the cache."""
-    return min(_CAPACITY // (SIZE * strata) // WORD_LANES * WORD_LANES, 128)
+    """A power of two: as many as fit if every move forks, and few enough to stay in the cache."""
+    count = 128
+    while count * SIZE * strata > CAPACITY:
+        count //= 2
+    return count
 
 
 @helper
-def whole_lanes(count: int) -> int:
-    return (count + WORD_LANES - 1) // WORD_LANES * WORD_LANES
-
-
-@helper
-def sample_moves(
-    moves: Table,
-    nodes: Table,
-    first: int,
-    count: int,
-    clock: int,
-    level_salt: int,
-    strata: Strata,
-    every_count: bool,
-) -> int:
-    """Play `count` nodes from `first`, in blocks of whole lanes. Returns the moves used."""
-    stride = whole_lanes(count)
-    for node in range(0, stride, WORD_LANES):
-        board, disc = load_board(nodes, first + node), load(nodes, DISC, first + node, WORD_LANES)
-        key = position_seed(nodes, first + node, level_salt) ^ REVEAL_DOMAIN
-        store(moves, KEY, node, key)
-        source = Source(key, key & 0, strata, 0)
+def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
+    """Returns the number of outcomes, which are in `lists.settled`. Empty boards follow them."""
+    lengths = Lengths(0, 0)
+    for node in range(0, chunk.size, WORD_LANES):
+        at, in_use = chunk.first + node, lanes_before(chunk.size, node)
+        board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC, at, WORD_LANES)
+        key = position_seed(chunk.nodes, at, chunk.level_salt) ^ REVEAL_DOMAIN
         for column in range(SIZE):
-            outcome = play_lanes(board, disc, column, clock, source, None)
-            store_outcome(moves, column * stride + node, outcome, every_count)
-
-    used = _add_other_samples(moves, nodes, first, count, strata.number)
-    for start in range(SIZE * stride, used, WORD_LANES):
-        outcome = play_from_table(moves, start, clock, strata, 0, None)
-        store_outcome(moves, start, outcome, every_count)
+            origin = (lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE.shift) + key
+            lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
+    used = finish(lists, lengths, clock, Chance(chunk.strata, 0, True), None)
+    for row in range(LIST_ROWS):
+        store(lists.settled, row, used, spread(0, np.uint64, BYTE_LANES))
     return used
 
 
 @helper
-def _add_other_samples(moves: Table, nodes: Table, first: int, count: int, strata: int) -> int:
-    stride = whole_lanes(count)
-    used = SIZE * stride
-    for column in range(SIZE):
-        for block in range(0, stride, WORD_LANES):
-            in_use = lane_numbers(WORD_LANES) < count - block
-            reveals = load(moves, REVEALS, column * stride + block, WORD_LANES)
-            revealing = which((reveals != 0) & in_use)
-            while revealing:
-                node = block + trailing_zeros(revealing)
-                revealing &= revealing - 1
-                move = column * stride + node
-                moves[MORE, move] = used
-                # Whole vectors are written; the next move overwrites what is too much.
-                for sample in range(1, strata, 8):
-                    at = used + sample - 1
-                    for row in range(PLANES + 1):
-                        store(moves, row, at, spread(nodes[row, first + node], np.uint64, 8))
-                    store(moves, KEY, at, spread(moves[KEY, node], np.uint64, 8))
-                    store(moves, SAMPLE, at, lane_numbers(8) + sample)
-                    store(moves, COLUMN, at, spread(column, np.uint64, 8))
-                used += strata - 1
-    return used
+def next_discs(chunk: Chunk, node: int, sample: int) -> Lanes:
+    """The disc that follows any move of these nodes in one sample."""
+    key = position_seed(chunk.nodes, chunk.first + node, chunk.level_salt) ^ SAMPLED_DISC_DOMAIN
+    return draw_disc(key, key & 0, spread(sample, np.uint32, WORD_LANES), chunk.strata)
 
 
 @helper
-def outcome_of(moves: Table, move: int, sample: int) -> int | np.int64:
-    """Where in the table one sample of a move was played."""
-    if sample and moves[REVEALS, move]:
-        return np.int64(moves[MORE, move]) + sample - 1
-    return move
+def arrange(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
+    """Put each outcome's number, from row VALUE, in its place in row GRID."""
+    values, row = padded(work.view(np.float64)), SIZE * chunk.stride
+    for start in range(0, row * chunk.strata.number, chunk.stride):
+        for node in range(0, chunk.size, WORD_LANES):
+            store(values, GRID, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
+    for start in range(0, used, WORD_LANES):
+        origin = load(outcomes, ORIGIN, start, WORD_LANES)
+        store(work, PLACE, start, read(origin, SAMPLE) * (row & 0xFFFF) + read(origin, MOVE))
+    for at in range(used):
+        work[GRID, work[PLACE, at]] = work[VALUE, at]
 
 
 @helper
-def next_disc(moves: Table, start: int, sample: Lanes, strata: Strata) -> Lanes:
-    """The disc that follows a move in one of its samples. Column 0's moves stand for all seven."""
-    key = load_bits(moves, KEY, start) ^ (REVEAL_DOMAIN ^ SAMPLED_DISC_DOMAIN)
-    return draw_disc(key, key & 0, sample, strata)
+def store_column_means(outcomes: Table, used: int, chunk: Chunk, work: Table, out: Table) -> None:
+    """From the outcomes' worths in row VALUE to each column's value, or to the best alone."""
+    arrange(outcomes, used, chunk, work)
+    values = padded(work.view(np.float64))
+    for node in range(0, chunk.size, WORD_LANES):
+        best = spread(-np.inf, np.float64, WORD_LANES)
+        for column in range(SIZE):
+            move = column * chunk.stride + node
+            total = first = last = load(values, GRID, move, WORD_LANES)
+            for sample in range(1, chunk.strata.number):
+                last = load(values, GRID, sample * SIZE * chunk.stride + move, WORD_LANES)
+                total += last
+            value = where(last == NOT_PLAYED, first, total / chunk.strata.number)
+            best = maximum(best, value)
+            if len(out) == SIZE:
+                store(out, column, chunk.first + node, value)
+        if len(out) == 1:
+            store(out, 0, chunk.first + node, best)

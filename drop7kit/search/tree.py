@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.board import SIZE
+from drop7kit.engine.flights import thread_room
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import after_move
 from drop7kit.engine.position import COLUMN_ORDER
@@ -14,7 +15,6 @@ from drop7kit.leaves.leaf import LEAF_ROWS, Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
 from drop7kit.search.last_ply import search_last_ply
 from drop7kit.search.nodes import root_nodes, salt
-from drop7kit.search.sampling import thread_moves
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
@@ -77,7 +77,7 @@ class Search:
         step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
 
         def search(start: int) -> None:
-            moves = thread_moves()
+            moves = thread_room()
             if given := search_last_ply(
                 moves, nodes, start, min(start + step, count), *level, *ending
             ):

@@ -1,0 +1,236 @@
+"""The rules of a move, from the landing to the end of the rise, for a list of moves at once.
+
+Chains differ in length, so moves advance a wave at a time, and those that go on are packed
+together again. No lane waits for another's chain.
+
+    land  ->  unsettled  -> a wave ->  unsettled  -> ...
+      '---------------------------'----------------------->  settled  ->  the rise, if due
+
+Real games, the search's samples and the vetoes' rollouts all come through here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from drop7kit.engine.board import (
+    FIRST_COLUMN,
+    PLANES,
+    RIGHT,
+    Board,
+    first_in_reading_order,
+    landing_cells,
+    occupied,
+    store_board,
+    with_disc,
+)
+from drop7kit.engine.compiler import helper
+from drop7kit.engine.draws import Strata, draw_disc
+from drop7kit.engine.flights import (
+    BOARD_CLEARS,
+    CLEARS,
+    FATE,
+    KEY,
+    LIST_ROWS,
+    ORIGIN,
+    POPPING,
+    REVEALS,
+    RISES,
+    SAMPLE,
+    TOTALS,
+    WAVES,
+    Flight,
+    Lists,
+    append,
+    lanes_before,
+    load_flight,
+    read,
+    unit,
+)
+from drop7kit.engine.lanes import (
+    WORD_LANES,
+    Lanes,
+    cast,
+    count_bits,
+    lane_numbers,
+    spread,
+    where,
+    which,
+)
+from drop7kit.engine.memory import Table, load, store
+from drop7kit.engine.packing import store_chosen
+from drop7kit.engine.waves import fall, hit_covers, points_per_disc, poppers, rise
+
+RISE_POINTS = 17_000
+BOARD_CLEAR_POINTS = 70_000
+
+ALIVE, ENDED, ILLEGAL = range(3)  # a move's fate
+
+# A film has a column for each stage of one move: the board, then these. See `film.py`.
+STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
+LANDING, POPS, HITS, FALL, RISE = range(1, 6)
+
+
+class Chance(NamedTuple):
+    """How reveal values are drawn."""
+
+    strata: Strata
+    first_event: int
+    forks: bool  # at its first reveal, a move of sample 0 becomes one move for each stratum
+
+
+class Lengths(NamedTuple):
+    settled: int
+    unsettled: int
+
+
+@helper
+def land(
+    lists: Lists,
+    lengths: Lengths,
+    board: Board,
+    disc: Lanes,
+    column: Lanes,
+    origin: Lanes,
+    chosen: int,
+    film: Table,
+) -> Lengths:
+    """Start the moves of the chosen lanes, leaving out those whose column is full.
+
+    `film` is None, or records the stages of a lone move.
+    """
+    landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
+    flight = Flight(with_disc(board, landing, disc), landing & 0, origin)
+    _record(film, LANDING, flight.board, landing, flight.totals)
+    return _sort(lists, lengths, flight, chosen & which(landing != 0))
+
+
+@helper
+def finish(
+    lists: Lists, lengths: Lengths, moves_until_rise: int, chance: Chance, film: Table
+) -> int:
+    """Play out the moves that have landed. Returns how many are then in `lists.settled`."""
+    rise_is_due = moves_until_rise == 1
+    while True:  # once, or twice with a rise between
+        while lengths.unsettled:
+            lists = Lists(lists.settled, lists.spare, lists.unsettled)
+            lengths = _run_wave(lists, lengths, chance, film)
+        _judge(lists.settled, lengths.settled, not rise_is_due)
+        if not rise_is_due:
+            return lengths.settled
+        lengths, rise_is_due = _raise(lists, lengths.settled, film), False
+
+
+@helper
+def _sort(lists: Lists, lengths: Lengths, flight: Flight, chosen: int) -> Lengths:
+    """Add each chosen lane to the settled or the unsettled moves."""
+    popping = poppers(flight.board)
+    going_on = chosen & which(popping != 0)
+    store_chosen(lists.unsettled, POPPING, lengths.unsettled, popping, going_on)
+    return Lengths(
+        append(lists.settled, lengths.settled, flight, chosen ^ going_on),
+        append(lists.unsettled, lengths.unsettled, flight, going_on),
+    )
+
+
+@helper
+def _run_wave(lists: Lists, lengths: Lengths, chance: Chance, film: Table) -> Lengths:
+    """One wave of each unsettled move. They are read from `lists.spare`."""
+    moves, count = lists.spare, lengths.unsettled
+    lengths = Lengths(lengths.settled, 0)
+    for start in range(0, count, WORD_LANES):
+        board, totals, origin = load_flight(moves, start)
+        in_use = lane_numbers(WORD_LANES) < count - start
+        popping = where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
+        popped = count_bits(popping)
+        points = cast(popped, np.uint32) * points_per_disc(read(totals, WAVES) + 1)
+        _record(film, POPS, board, popping, points)
+
+        board, blank = hit_covers(board, popping)
+        if chance.forks:
+            is_first = (blank != 0) & (read(totals, REVEALS) | read(origin, SAMPLE) == 0)
+            unsettled = _fork(
+                moves,
+                start,
+                which(is_first),
+                lists.unsettled,
+                lengths.unsettled,
+                chance.strata.number,
+            )
+            lengths = Lengths(lengths.settled, unsettled)
+        event = cast(read(totals, REVEALS), np.uint32) + chance.first_event
+        totals += (
+            (count_bits(blank) << REVEALS.shift) + (popped << CLEARS.shift) + unit(WAVES) + points
+        )
+        board = _reveal(board, blank, origin, event, chance.strata)
+        _record(film, HITS, board, popping, points & 0)
+
+        board = fall(board, popping)
+        _record(film, FALL, board, popping & 0, points & 0)
+        lengths = _sort(lists, lengths, Flight(board, totals, origin), lanes_before(count, start))
+    return lengths
+
+
+@helper
+def _reveal(board: Board, blank: Lanes, origin: Lanes, event: Lanes, strata: Strata) -> Board:
+    key, sample = cast(read(origin, KEY), np.uint32), cast(read(origin, SAMPLE), np.uint32)
+    while which(blank != 0):
+        cell = first_in_reading_order(blank)
+        board = with_disc(board, cell, cast(draw_disc(key, event, sample, strata), np.uint64))
+        blank, event = blank ^ cell, event + 1
+    return board
+
+
+@helper
+def _fork(moves: Table, start: int, chosen: int, copies: Table, count: int, strata: int) -> int:
+    """Copy the chosen moves, as they were before this wave, for samples 1 and up."""
+    while chosen:
+        move = np.uint64(start + trailing_zeros(chosen))
+        chosen &= chosen - 1
+        # Whole vectors are written; the next move overwrites what is too much.
+        for sample in range(1, strata, 8):
+            for row in range(LIST_ROWS):
+                words = spread(moves[row, move], np.uint64, 8)
+                if row == ORIGIN:
+                    words += lane_numbers(8) + sample << SAMPLE.shift
+                store(copies, row, count + sample - 1, words)
+        count += strata - 1
+    return count
+
+
+@helper
+def _judge(settled: Table, count: int, is_final: bool) -> None:
+    """Reward the empty boards and, at the end of the move, end the games of the full ones."""
+    for start in range(0, count, WORD_LANES):
+        board, totals, _ = load_flight(settled, start)
+        discs = occupied(board)
+        totals = where(discs == 0, totals + unit(BOARD_CLEARS) + BOARD_CLEAR_POINTS, totals)
+        if is_final:
+            totals = where(landing_cells(discs) == 0, totals | ENDED << FATE.shift, totals)
+        store(settled, TOTALS, start, totals)
+
+
+@helper
+def _raise(lists: Lists, count: int, film: Table) -> Lengths:
+    """The settled list is rewritten in place, behind the point where it is read."""
+    lengths = Lengths(0, 0)
+    for start in range(0, count, WORD_LANES):
+        board, before, origin = load_flight(lists.settled, start)
+        board, rose = rise(board)
+        totals = where(rose, before + unit(RISES) + RISE_POINTS, before | ENDED << FATE.shift)
+        _record(film, RISE, board, before & 0, read(totals, RISES) * RISE_POINTS)
+        lengths = _sort(lists, lengths, Flight(board, totals, origin), lanes_before(count, start))
+    return lengths
+
+
+@helper
+def _record(film: Table, stage: int, board: Board, marked: Lanes, points: Lanes) -> None:
+    if film is not None:
+        frame = 0
+        while film[STAGE, frame]:
+            frame += 1
+        store_board(film, frame, board)
+        store(film, MARKED, frame, marked)
+        store(film, STAGE_POINTS, frame, points)
+        film[STAGE, frame] = stage
