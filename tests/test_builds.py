@@ -8,6 +8,7 @@ import yaml
 from helpers import ROOT, SHIPPED, run_python
 
 import drop7kit as d7
+from drop7kit.engine.compiler import HAS_AVX2
 
 SIGNATURE = "print(d7.probes.signature())"
 
@@ -22,8 +23,13 @@ def test_a_second_process_loads_the_cache_and_gives_the_same_bits():
 
 
 @pytest.mark.slow
-def test_a_cold_compile_for_a_generic_processor_says_so_and_gives_the_same_bits(tmp_path):
-    out, errors = run_python(SIGNATURE, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+@pytest.mark.parametrize("processor", ["generic", "x86-64-v3"])
+def test_a_cold_compile_for_another_processor_says_so_and_gives_the_same_bits(processor, tmp_path):
+    if processor != "generic" and not HAS_AVX2:
+        pytest.skip("this processor cannot run AVX2 code")
+    out, errors = run_python(
+        SIGNATURE, NUMBA_CPU_NAME=processor, NUMBA_CPU_FEATURES="", NUMBA_CACHE_DIR=str(tmp_path)
+    )
     assert out.strip() == d7.probes.signature()
     assert "compiling 'fair leaf'" in errors
 

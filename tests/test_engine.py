@@ -17,6 +17,7 @@ from drop7kit.engine.draws import MOST_STRATA, REVEAL_DOMAIN, sampled_discs
 from drop7kit.engine.film import Reveals, film
 from drop7kit.engine.lanes import WORD_LANES
 from drop7kit.engine.memory import load, store
+from drop7kit.engine.packing import store_chosen
 from drop7kit.engine.waves import points_per_disc
 
 COUNTS = ("points", "reveals", "clears", "waves", "rises", "board_clears")
@@ -39,6 +40,33 @@ def test_a_table_of_moves_equals_the_plain_rules(batch, clock, seed, strata):
         assert table[moves.FATE, index] == move.ended
         for name in COUNTS:
             assert table[getattr(moves, name.upper()), index] == getattr(move, name)
+
+
+def test_a_move_in_a_long_table_is_as_it_is_alone():
+    games = d7.run_cohort(d7.RandomColumn(), 0, 40, store=False)
+    boards = d7.probes.game_positions(games).table
+    table = np.zeros((moves.MOVE_ROWS, boards.shape[1]), np.uint64)
+    table[:5], table[moves.KEY] = boards[:5], np.arange(boards.shape[1])
+    table[moves.COLUMN] = table[moves.KEY] % 7
+    alone = [table[:, [index]].copy() for index in range(table.shape[1])]
+    for each in (table, *alone):
+        moves.play_moves(each, 1, 7, 0)
+    assert table.shape[1] > 1024
+    assert set(table[moves.FATE]) == {0, 1, 2}
+    np.testing.assert_array_equal(table, np.hstack(alone))
+
+
+@given(st.integers(0, 2**WORD_LANES - 1), st.integers(0, 9))
+def test_the_chosen_lanes_are_packed_in_order(chosen, start):
+    table = np.arange(80, dtype=np.uint64).reshape(2, 40)
+    pack_first_row(table, start, chosen)
+    kept = [lane for lane in range(WORD_LANES) if chosen >> lane & 1]
+    assert table[1, : start + len(kept)].tolist() == [*range(40, 40 + start), *kept]
+
+
+@njit
+def pack_first_row(table, start, chosen):
+    store_chosen(table, 1, start, load(table, 0, 0, WORD_LANES), chosen)
 
 
 @given(seeds, st.integers(1, MOST_STRATA), st.integers(0, 64_000))

@@ -9,9 +9,10 @@ from drop7kit.analysis.rows import checked_games, replay_checked
 from drop7kit.arguments import seed_number, whole_number
 from drop7kit.engine.batch import POSITION_ROWS, Batch, as_batch, column_heights
 from drop7kit.engine.board import PLANES, SIZE, SOLID
+from drop7kit.engine.cascade import NO_DISC
 from drop7kit.engine.draws import UNSTRATIFIED
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import COLUMN, KEY, MOVE_ROWS, MOVES_PER_RISE, play_moves
+from drop7kit.engine.moves import DISC, KEY, MOVE_ROWS, MOVES_PER_RISE, play_moves
 from drop7kit.engine.position import Position
 
 MOST_BOARDS = 5_000_000
@@ -57,9 +58,8 @@ def settled(boards: Any) -> Batch:
     """The boards after their waves have run, less any with no legal column: ready to search."""
     batch = some_boards(boards)
     moves = np.zeros((MOVE_ROWS, len(batch)), np.uint64)
-    # Nothing lands in a column past the edge, and with five moves to go nothing rises.
-    moves[:PLANES], moves[KEY], moves[COLUMN] = batch.table[:PLANES], np.arange(len(batch)), SIZE
-    play_moves(moves, MOVES_PER_RISE, UNSTRATIFIED, 0)
+    moves[:PLANES], moves[KEY], moves[DISC] = batch.table[:PLANES], np.arange(len(batch)), NO_DISC
+    play_moves(moves, MOVES_PER_RISE, UNSTRATIFIED, 0)  # with five moves to go, nothing rises
     after = Batch(np.vstack([moves[:PLANES], batch.table[PLANES:]]), batch.clocks)
     return after.take(np.flatnonzero(column_heights(after.table).min(axis=1) < SIZE))
 

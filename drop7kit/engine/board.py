@@ -147,6 +147,17 @@ def code_at(board: Board, cell: Lanes) -> Lanes:
 
 
 @helper
+def row_codes(board: Board, row: int) -> Lanes:
+    """The number in each cell of a row, in its column's byte."""
+    return (
+        board.ones >> row & BOTTOM_ROW
+        | (board.twos >> row & BOTTOM_ROW) << 1
+        | (board.fours >> row & BOTTOM_ROW) << 2
+        | (board.eights >> row & BOTTOM_ROW) << 3
+    )
+
+
+@helper
 def with_disc(board: Board, cell: Lanes, disc: Lanes) -> Board:
     """The board with a numbered disc put in an empty cell."""
     return Board(

@@ -67,6 +67,8 @@ BOARD_CLEAR_POINTS = 70_000
 
 ALIVE, ENDED, ILLEGAL = range(3)  # a move's fate
 
+NO_DISC = 0  # drop this to run a board's waves and nothing more
+
 # A film has a column for each stage of one move: the board, then these. See `film.py`.
 STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
 LANDING, POPS, HITS, FALL, RISE = range(1, 6)
@@ -103,7 +105,7 @@ def land(
     landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
     flight = Flight(with_disc(board, landing, disc), landing & 0, origin)
     _record(film, LANDING, flight.board, landing, flight.totals)
-    return _sort(lists, lengths, flight, chosen & which(landing != 0))
+    return _sort(lists, lengths, flight, chosen & which((landing != 0) | (disc == NO_DISC)))
 
 
 @helper
@@ -114,12 +116,16 @@ def finish(
     rise_is_due = moves_until_rise == 1
     while True:  # once, or twice with a rise between
         while lengths.unsettled:
-            lists = Lists(lists.settled, lists.spare, lists.unsettled)
-            lengths = _run_wave(lists, lengths, chance, film)
+            moves, count = lists.unsettled, lengths.unsettled
+            lists = Lists(lists.settled, lists.spare, moves)
+            copied = _run_wave(moves, count, lists.unsettled, chance, film)
+            lengths = _sort_all(lists, Lengths(lengths.settled, copied), moves, count)
         _judge(lists.settled, lengths.settled, not rise_is_due)
         if not rise_is_due:
             return lengths.settled
-        lengths, rise_is_due = _raise(lists, lengths.settled, film), False
+        _raise(lists.settled, lengths.settled, film)
+        lengths = _sort_all(lists, Lengths(0, 0), lists.settled, lengths.settled)
+        rise_is_due = False
 
 
 @helper
@@ -135,10 +141,17 @@ def _sort(lists: Lists, lengths: Lengths, flight: Flight, chosen: int) -> Length
 
 
 @helper
-def _run_wave(lists: Lists, lengths: Lengths, chance: Chance, film: Table) -> Lengths:
-    """One wave of each unsettled move. They are read from `lists.spare`."""
-    moves, count = lists.spare, lengths.unsettled
-    lengths = Lengths(lengths.settled, 0)
+def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengths:
+    """`moves` may be the settled list, which is then rewritten behind the point that is read."""
+    for start in range(0, count, WORD_LANES):
+        lengths = _sort(lists, lengths, load_flight(moves, start), lanes_before(count, start))
+    return lengths
+
+
+@helper
+def _run_wave(moves: Table, count: int, copies: Table, chance: Chance, film: Table) -> int:
+    """One wave of each move, in place. Returns the number of copies that forking made."""
+    copied = 0
     for start in range(0, count, WORD_LANES):
         board, totals, origin = load_flight(moves, start)
         in_use = lane_numbers(WORD_LANES) < count - start
@@ -148,28 +161,20 @@ def _run_wave(lists: Lists, lengths: Lengths, chance: Chance, film: Table) -> Le
         _record(film, POPS, board, popping, points)
 
         board, blank = hit_covers(board, popping)
+        reveals = read(totals, REVEALS)
         if chance.forks:
-            is_first = (blank != 0) & (read(totals, REVEALS) | read(origin, SAMPLE) == 0)
-            unsettled = _fork(
-                moves,
-                start,
-                which(is_first),
-                lists.unsettled,
-                lengths.unsettled,
-                chance.strata.number,
-            )
-            lengths = Lengths(lengths.settled, unsettled)
-        event = cast(read(totals, REVEALS), np.uint32) + chance.first_event
-        totals += (
-            (count_bits(blank) << REVEALS.shift) + (popped << CLEARS.shift) + unit(WAVES) + points
-        )
+            forking = which((blank != 0) & (reveals | read(origin, SAMPLE) == 0))
+            copied = _fork(moves, start, forking, copies, copied, chance.strata.number)
+        event = cast(reveals, np.uint32) + chance.first_event
         board = _reveal(board, blank, origin, event, chance.strata)
         _record(film, HITS, board, popping, points & 0)
 
         board = fall(board, popping)
         _record(film, FALL, board, popping & 0, points & 0)
-        lengths = _sort(lists, lengths, Flight(board, totals, origin), lanes_before(count, start))
-    return lengths
+        totals += (count_bits(blank) << REVEALS.shift) + (popped << CLEARS.shift)
+        store_board(moves, start, board)
+        store(moves, TOTALS, start, totals + unit(WAVES) + points)
+    return copied
 
 
 @helper
@@ -212,16 +217,14 @@ def _judge(settled: Table, count: int, is_final: bool) -> None:
 
 
 @helper
-def _raise(lists: Lists, count: int, film: Table) -> Lengths:
-    """The settled list is rewritten in place, behind the point where it is read."""
-    lengths = Lengths(0, 0)
+def _raise(moves: Table, count: int, film: Table) -> None:
     for start in range(0, count, WORD_LANES):
-        board, before, origin = load_flight(lists.settled, start)
+        board, before, _ = load_flight(moves, start)
         board, rose = rise(board)
         totals = where(rose, before + unit(RISES) + RISE_POINTS, before | ENDED << FATE.shift)
         _record(film, RISE, board, before & 0, read(totals, RISES) * RISE_POINTS)
-        lengths = _sort(lists, lengths, Flight(board, totals, origin), lanes_before(count, start))
-    return lengths
+        store_board(moves, start, board)
+        store(moves, TOTALS, start, totals)
 
 
 @helper

@@ -123,6 +123,22 @@ def store(_: Any, table: Any, row: Any, start: Any, source: Any) -> Any:
     return types.none(table, row, start, source), emit
 
 
+@intrinsic
+def gather(_: Any, array: Any, indexes: Any) -> Any:
+    """`array[indexes]` as lanes, for a contiguous 1-D array. Unchecked."""
+    lanes = LanesType(array.dtype, indexes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = context.make_array(array)(context, builder, values[0]).data
+        result = lanes.vector(ir.Undefined)
+        for lane in map(ir.IntType(32), range(lanes.count)):
+            address = builder.gep(first, [builder.extract_element(values[1], lane)])
+            result = builder.insert_element(result, builder.load(address), lane)
+        return result
+
+    return lanes(array, indexes), emit
+
+
 @intrinsic(prefer_literal=True)
 def scratch(_: Any, element: Any, count: Any, length: Any) -> Any:
     """Uninitialised stack room for `length` vectors of `count` lanes, indexed like a list.

@@ -7,27 +7,21 @@ from drop7kit.engine.compiler import helper, kernel
 from drop7kit.engine.draws import prepare_strata
 from drop7kit.engine.flights import (
     FATE,
-    MOVE,
-    ORIGIN,
     POINTS,
-    REVEALS,
-    SAMPLE,
     TOTALS,
     lists_in,
     read,
 )
 from drop7kit.engine.lanes import WORD_LANES, cast, lane_numbers, spread, view, where, which
 from drop7kit.engine.memory import Table, load, padded, store
-from drop7kit.leaves.leaf import TALLY, call_leaf
+from drop7kit.leaves.leaf import call_leaf
 from drop7kit.search.sampling import (
-    DRAWN,
-    PLACE,
     VALUE,
     Chunk,
-    next_discs,
     nodes_at_once,
     sample_moves,
     store_column_means,
+    tally_next_discs,
 )
 
 
@@ -60,40 +54,13 @@ def search_last_ply(
     for first in range(start, stop, step):
         chunk = Chunk(nodes, first, min(step, stop - first), level_salt, strata, step)
         used = sample_moves(lists, chunk, clock)
-        _tally_next_discs(outcomes, used, chunk, work)
+        tally_next_discs(outcomes, used, chunk, work)
         boards, results = outcomes.ctypes.data, work[VALUE].ctypes.data
         call_leaf(leaf, boards, room.shape[1], used, next_clock, parameters, results)
         if not _add_points(outcomes, used, work, terminal_utility):
             return used
         store_column_means(outcomes, used, chunk, work, out)
     return 0
-
-
-@helper
-def _tally_next_discs(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
-    """A move that revealed has its own sample's next disc. Any other stands for all the samples.
-
-    Row DRAWN holds the nodes' tallies in blocks: of each sample, of all together, and of none.
-    """
-    strata, stride = chunk.strata.number, chunk.stride
-    for node in range(0, chunk.size, WORD_LANES):
-        every = none = spread(0, np.uint64, WORD_LANES)
-        for sample in range(strata):
-            tally = 1 << cast(8 * (next_discs(chunk, node, sample) - 1), np.uint64)
-            store(work, DRAWN, sample * stride + node, tally)
-            every += tally
-        store(work, DRAWN, strata * stride + node, every)
-        store(work, DRAWN, (strata + 1) * stride + node, none)
-    for at in range(0, used, WORD_LANES):
-        totals, origin = (
-            load(outcomes, TOTALS, at, WORD_LANES),
-            load(outcomes, ORIGIN, at, WORD_LANES),
-        )
-        block = where(read(totals, REVEALS) != 0, read(origin, SAMPLE), strata)
-        block = where(read(totals, FATE) == ALIVE, block, strata + 1)
-        store(work, PLACE, at, block * (stride & 0xFFFF) + (read(origin, MOVE) & stride - 1))
-    for at in range(used):
-        outcomes[TALLY, at] = work[DRAWN, work[PLACE, at]]
 
 
 @helper

@@ -4,7 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.batch import POSITION_ROWS
-from drop7kit.engine.board import RIGHT, SIZE, Board, canonical, code_at, load_board, store_board
+from drop7kit.engine.board import (
+    BOTTOM_ROW,
+    SIZE,
+    Board,
+    canonical,
+    column_byte,
+    load_board,
+    row_codes,
+    store_board,
+)
 from drop7kit.engine.compiler import helper, kernel
 from drop7kit.engine.draws import EVENT_STEP, load_bits, mix32
 from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, spread
@@ -41,9 +50,10 @@ def board_hash(board: Board) -> Lanes:
     """FNV-1a over the cells in reading order. The seven next discs of a board share it."""
     state = spread(_FNV_START, np.uint32, WORD_LANES)
     for row in range(SIZE - 1, -1, -1):
+        codes = row_codes(board, row) + BOTTOM_ROW
+        halves = cast(codes, np.uint32), cast(codes >> 32, np.uint32)
         for column in range(SIZE):
-            code = code_at(board, 1 << column * RIGHT + row)
-            state = (state ^ cast(code, np.uint32) + 1) * _FNV_PRIME
+            state = (state ^ column_byte(halves[column // 4], column % 4)) * _FNV_PRIME
     return state
 
 

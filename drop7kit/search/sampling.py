@@ -12,15 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from drop7kit.engine.board import SIZE, load_board
-from drop7kit.engine.cascade import Chance, Lengths, finish, land
+from drop7kit.engine.cascade import ALIVE, Chance, Lengths, finish, land
 from drop7kit.engine.compiler import helper
 from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc
 from drop7kit.engine.flights import (
     CAPACITY,
+    FATE,
     LIST_ROWS,
     MOVE,
     ORIGIN,
+    REVEALS,
     SAMPLE,
+    TOTALS,
     Lists,
     lanes_before,
     read,
@@ -29,6 +32,7 @@ from drop7kit.engine.lanes import (
     BYTE_LANES,
     WORD_LANES,
     Lanes,
+    cast,
     lane_numbers,
     maximum,
     spread,
@@ -36,10 +40,11 @@ from drop7kit.engine.lanes import (
 )
 from drop7kit.engine.memory import Table, load, padded, store
 from drop7kit.engine.moves import DISC
+from drop7kit.leaves.leaf import TALLY
 from drop7kit.search.nodes import position_seed
 
 NOT_PLAYED = -np.inf
-# Once the moves are played, the other two lists are free. These are rows of `Room.work`.
+# Once the moves are played, the other two lists are free. These are rows of the spare one, `work`.
 VALUE, PLACE, DRAWN, GRID = range(4)
 
 
@@ -85,6 +90,34 @@ def next_discs(chunk: Chunk, node: int, sample: int) -> Lanes:
     """The disc that follows any move of these nodes in one sample."""
     key = position_seed(chunk.nodes, chunk.first + node, chunk.level_salt) ^ SAMPLED_DISC_DOMAIN
     return draw_disc(key, key & 0, spread(sample, np.uint32, WORD_LANES), chunk.strata)
+
+
+@helper
+def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
+    """Fill in row TALLY, as a leaf reads it. A move that revealed has its own sample's next disc,
+    and any other stands for all the samples.
+
+    Row DRAWN holds the nodes' tallies in blocks: of each sample, of all together, and of none.
+    """
+    strata, stride = chunk.strata.number, chunk.stride
+    for node in range(0, chunk.size, WORD_LANES):
+        every = none = spread(0, np.uint64, WORD_LANES)
+        for sample in range(strata):
+            tally = 1 << cast(8 * (next_discs(chunk, node, sample) - 1), np.uint64)
+            store(work, DRAWN, sample * stride + node, tally)
+            every += tally
+        store(work, DRAWN, strata * stride + node, every)
+        store(work, DRAWN, (strata + 1) * stride + node, none)
+    for at in range(0, used, WORD_LANES):
+        totals, origin = (
+            load(outcomes, TOTALS, at, WORD_LANES),
+            load(outcomes, ORIGIN, at, WORD_LANES),
+        )
+        block = where(read(totals, REVEALS) != 0, read(origin, SAMPLE), strata)
+        block = where(read(totals, FATE) == ALIVE, block, strata + 1)
+        store(work, PLACE, at, block * (stride & 0xFFFF) + (read(origin, MOVE) & stride - 1))
+    for at in range(used):
+        outcomes[TALLY, at] = work[DRAWN, work[PLACE, at]]
 
 
 @helper

@@ -14,12 +14,13 @@ from drop7kit.engine.position import COLUMN_ORDER
 from drop7kit.leaves.leaf import LEAF_ROWS, Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
 from drop7kit.search.last_ply import search_last_ply
+from drop7kit.search.merging import MOST_EDGES
 from drop7kit.search.nodes import root_nodes, salt
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
 # depth, and the time between two chances of an interrupt.
-_EDGES_AT_ONCE = 1 << 22
+_EDGES_AT_ONCE = MOST_EDGES
 _LEAVES_AT_ONCE = 1 << 18
 _ORDER = np.array(COLUMN_ORDER)
 
@@ -43,15 +44,17 @@ class Search:
 
     def values(self, nodes: Table, clock: int, depth: int, rows: int = 1) -> NDArray[np.float64]:
         """One row of node values, or with `rows=7` a row for each column."""
-        out = np.empty((rows, nodes.shape[1]))
+        count, step = nodes.shape[1], self.nodes_at_once
+        if depth > 1 and count > step:
+            pieces = (nodes[:, start : start + step] for start in range(0, count, step))
+            return np.hstack([self.values(piece, clock, depth, rows) for piece in pieces])
+        out = np.empty((rows, count))
         if depth == 1:
             self.last_ply(nodes, clock, out)
-            return out
-        for start in range(0, nodes.shape[1], self.nodes_at_once):
-            piece = slice(start, start + self.nodes_at_once)
-            children, edges, points, _ = self.expand(nodes[:, piece], clock, depth)
+        elif count:
+            children, edges, points, _ = self.expand(nodes, clock, depth)
             futures = self.values(children, after_move(clock), depth - 1)[0]
-            back_up(edges, points, futures, self.death_value(depth), out[:, piece])
+            back_up(edges, points, futures, self.death_value(depth), out)
         return out
 
     def death_value(self, depth: int) -> float:

@@ -1,0 +1,113 @@
+"""Merging the outcomes of a level into distinct boards, and listing each board's next discs.
+
+A distinct board is a row of `boards`: its four planes, then the union of its outcomes' tallies.
+Each disc in that union makes a child.
+"""
+
+import numpy as np
+
+from drop7kit.engine.board import Board, canonical, load_board, numbered, store_board
+from drop7kit.engine.compiler import helper, kernel
+from drop7kit.engine.lanes import WORD_LANES, population, spread, view, which
+from drop7kit.engine.memory import Table, load, store
+from drop7kit.engine.moves import DISC
+from drop7kit.leaves.leaf import LEAF_ROWS, TALLY
+from drop7kit.search.nodes import BOARD_HASH, NODE_ROWS, board_hash
+from drop7kit.search.sampling import PLACE, VALUE
+
+MOST_EDGES = 1 << 22  # merged at once: the packed words below have room for no more
+_INDEX = MOST_EDGES - 1
+# For each set of next discs, as bits, the discs in it. Zeros follow.
+_LISTS = [[disc for disc in range(1, 8) if bits >> disc - 1 & 1] for bits in range(128)]
+_DISC_LISTS = np.array([discs + [0] * (8 - len(discs)) for discs in _LISTS], np.uint8)
+
+
+@helper
+def number_boards(
+    outcomes: Table, used: int, work: Table, slots: Table, boards: Table, found: int
+) -> int:
+    """Put the index of each outcome's canonical board in row VALUE. Returns how many are known.
+
+    About half are new, which no processor can predict. So each is written down as if it were, and
+    an empty slot then leads to that copy.
+    """
+    _make_canonical(outcomes, used, work)
+    last_slot, new = np.uint64(len(slots) - 1), np.uint32(found)
+    for at in range(used):
+        a, b, c, d = outcomes[0, at], outcomes[1, at], outcomes[2, at], outcomes[3, at]
+        boards[new, 0], boards[new, 1], boards[new, 2], boards[new, 3] = a, b, c, d
+        boards[new, TALLY] = 0
+        slot = work[PLACE, at] & last_slot
+        while True:
+            index = min(np.uint32(slots[slot] - 1), new)  # an empty slot holds 0, which wraps
+            known = boards[index]
+            if not (known[0] ^ a) | (known[1] ^ b) | (known[2] ^ c) | (known[3] ^ d):
+                break
+            slot = slot + np.uint64(1) & last_slot
+        slots[slot], work[VALUE, at] = index + 1, index
+        known[TALLY] |= outcomes[TALLY, at]
+        new = np.uint32(new + (index == new))
+    return int(np.int64(new))
+
+
+@helper
+def _make_canonical(outcomes: Table, used: int, work: Table) -> None:
+    """Also leaves a quick hash of each board in row PLACE."""
+    for at in range(0, used, WORD_LANES):
+        board, _ = canonical(load_board(outcomes, at))
+        store_board(outcomes, at, board)
+        mixed = board.ones * 0x1E3779B97F4A7C15 + board.twos * 0x3F58476D1CE4E5B9
+        mixed += board.fours * 0x14D049BB133111EB + board.eights * 0x2545F4914F6CDD1D
+        store(work, PLACE, at, (mixed ^ mixed >> 32) * 0x1E3779B97F4A7C15 >> 32)
+
+
+@helper
+def make_sort_keys(boards: Table, found: int, keys: Table) -> int:
+    """Keys that bring like boards together, since lanes of those share the most of a leaf's work.
+
+        | where the numbered discs are, in the five right-hand columns | the board's index |
+
+    Returns the number of children.
+    """
+    children = 0
+    for index in range(found):
+        row = boards[index]
+        numbers = np.int64(numbered(Board(row[0], row[1], row[2], row[3])))
+        keys[index] = numbers << 8 & ~_INDEX | index
+        children += population(_next_discs(row[TALLY]))
+    return children
+
+
+@helper
+def _next_discs(tally: int) -> int:
+    """Bit d - 1 is set if disc d is in the tally."""
+    return which(view(spread(tally, np.uint64, 1), np.uint8) != 0)
+
+
+@kernel("void(uint64[:, ::1], uint64[:, ::1], int64[::1], int32[::1], uint32[::1], uint64[:, ::1])")
+def list_children(
+    room: Table, boards: Table, keys: Table, edges: Table, firsts: Table, children: Table
+) -> None:
+    """Write the children in the order of `keys`. Edges change from 8 x board + disc to a child.
+
+    `firsts` is scratch, by board: | its first child | its next discs, in 8 bits |.
+    """
+    child = 0
+    for block in range(0, len(keys), WORD_LANES):
+        lanes = min(WORD_LANES, len(keys) - block)
+        for lane in range(lanes):
+            for row in range(LEAF_ROWS):
+                room[row, lane] = boards[keys[block + lane] & _INDEX, row]
+        store(room, BOARD_HASH, 0, board_hash(load_board(room, 0)))
+        for lane in range(lanes):
+            discs = _next_discs(room[TALLY, lane])
+            firsts[keys[block + lane] & _INDEX] = child << 8 | discs << 1
+            for row in range(NODE_ROWS):  # the next board overwrites what is too much
+                if row != DISC:
+                    store(children, row, child, spread(room[row, lane], np.uint64, 8))
+            store(children, DISC, child, load(_DISC_LISTS, discs, 0, 8))
+            child += population(discs)
+    for index, edge in enumerate(edges):
+        if edge >= 0:
+            entry = np.int64(firsts[edge >> 3])
+            edges[index] = (entry >> 8) + population(entry & (1 << (edge & 7)) - 1)
