@@ -7,6 +7,7 @@ import drop7kit as d7
 from drop7kit.engine.batch import Batch
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.selective import Deepening, Stage
+from drop7kit.search.tree import Search
 
 
 def test_with_nothing_dropped_the_stages_add_up_to_the_full_search():
@@ -38,6 +39,21 @@ def test_a_decision_does_not_depend_on_its_batch():
     choices = policy.choose(Batch.of([position, position, d7.FIXTURES["walked"]]).table, 5)
     alone = policy.decide(position).values
     np.testing.assert_array_equal(choices.values[:, 1], np.nan_to_num(alone, nan=-np.inf))
+
+
+def test_a_decision_does_not_depend_on_the_order_of_the_children(monkeypatch):
+    class Backwards(Search):
+        def expand(self, *arguments):
+            level = super().expand(*arguments)
+            alive = level.edges >= 0
+            level.edges[alive] = level.children.shape[1] - 1 - level.edges[alive]
+            return level._replace(children=level.children[:, ::-1].copy())
+
+    monkeypatch.setattr("drop7kit.search.selective._NODES_AT_ONCE", 50)
+    policy, position = d7.SelectiveSearch(), d7.FIXTURES["manual"]
+    usual = policy.decide(position).values
+    monkeypatch.setattr("drop7kit.policies.selective.Search", Backwards)
+    np.testing.assert_array_equal(policy.decide(position).values, usual)
 
 
 def test_its_settings():

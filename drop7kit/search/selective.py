@@ -73,7 +73,10 @@ class Deepening:
             edges[values.T[originals] == -np.inf] = NO_MOVE
             times = np.bincount(edges[edges >= 0], minlength=children.shape[1])
             gains, out = np.zeros(len(times)), np.empty((SIZE, len(edges)))
-            if (reached := times > 0).any():
+            reached = np.flatnonzero(times)
+            if ply > 2:  # nodes that are expanded together share repeats, so their order counts
+                reached = reached[np.lexsort(children[:, reached])]
+            if len(reached):
                 repeats = -(-times[reached] // _EDGES_A_REPEAT)
                 gains[reached] = _repeated(
                     children[:, reached],
