@@ -93,10 +93,10 @@ def _parts_of(value: Any) -> list[Any] | None:
 def _is_users(definition: Any) -> bool:
     """Whether it was written in a cell or a script, rather than installed."""
     module = inspect.getmodule(definition)
+    if module is None or module.__name__ == "__main__":  # whose file may be a launcher's
+        return True
     file = getattr(module, "__file__", None)
-    if file is None:
-        return module is None or module.__name__ == "__main__"
-    return not (file.startswith(_LIBRARIES) or "-packages" in file)
+    return file is not None and not (file.startswith(_LIBRARIES) or "-packages" in file)
 
 
 def _describe_function(function: FunctionType, seen: dict[int, object]) -> object:

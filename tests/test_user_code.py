@@ -4,7 +4,7 @@ from types import ModuleType, SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import run_python
+from helpers import run_module, run_python
 
 import drop7kit as d7
 from drop7kit.user_code import code_digest
@@ -54,3 +54,12 @@ def test_the_digest_is_the_same_in_another_process():
         print(code_digest(lambda position: search(d7.Position.parse(min(names)))))
     """
     assert run_python(code, PYTHONHASHSEED="1")[0] == run_python(code, PYTHONHASHSEED="2")[0]
+
+
+def test_a_script_is_the_users_even_when_an_installed_module_runs_it(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from drop7kit.user_code import code_digest\n"
+        "for weight in (1, 1, 2): print(code_digest(lambda position: weight))"
+    )
+    first, same, changed = run_module("cProfile", "-o", tmp_path / "out", script).stdout.split()
+    assert first == same != changed
