@@ -3,6 +3,7 @@
 It prints the rows of the table in docs/performance.md; words pick some of them.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -145,6 +146,14 @@ def is_wanted(name):
     return not sys.argv[1:] or any(word in name for word in sys.argv[1:])
 
 
+def usual_seconds(work):
+    """The median of as many runs as fit in a second or so, up to 25."""
+    times = [seconds(work)]
+    while sum(times) < 1 and len(times) < 25:
+        times.append(seconds(work))
+    return statistics.median(times)
+
+
 def row(name, size, time):
     print(
         f"| {name} | {size} | {f'{time:.2f} s' if time >= 0.1 else f'{1e3 * time:.2g} ms'} |",
@@ -157,6 +166,6 @@ if __name__ == "__main__":
         sizes, prepare = FEATURES[name]
         prepare(sizes[0])()  # load the kernels
         for size in sizes:
-            row(name, f"{size:,}", seconds(prepare(size)))
+            row(name, f"{size:,}", usual_seconds(prepare(size)))
     for name in filter(is_wanted, COMMANDS):
         row(name, "", seconds(COMMANDS[name]))

@@ -33,6 +33,8 @@ BUILDS = {
     "AVX2": {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""},
     "generic": {"NUMBA_CPU_NAME": "generic"},
 }
+# Child processes keep their bytecode, as a user's do. Without it, each would add a second.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 RUNS = {"native": (5, 3), "AVX2": (3, 1), "generic": (1, 1)}  # on the bench positions, and others
 
 

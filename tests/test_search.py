@@ -56,6 +56,12 @@ def test_deep_values_and_chances_of_death_equal_the_plain_ones(name, depth, stra
     np.testing.assert_allclose(policy.death_chances(position), deaths, rtol=0, atol=1e-12)
 
 
+@given(positions(), st.integers(1, 3), st.integers(1, 7))
+def test_the_search_that_finds_the_risks_decides_to_the_same_bits(position, depth, strata):
+    policy = d7.Expectimax(depth, strata, death_delay=1000)
+    assert policy.assess(position)[0] == policy.decide(position)
+
+
 @given(positions())
 def test_the_mirror_image_gets_the_mirrored_decision(position):
     assume(position != position.mirrored())

@@ -49,7 +49,7 @@ def column_spread(
     search = require_search(search)
 
     def probe(position: Position) -> dict[str, Any]:
-        decision, deaths = search.decide(position), search.death_chances(position)
+        decision, deaths = search.assess(position)
         values = np.sort(decision.values[list(position.legal_columns)])
         return {
             "position": str(position),

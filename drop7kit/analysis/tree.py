@@ -4,8 +4,7 @@ Boards keep the orientation of the position that was asked about, although the s
 move on the canonical one.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +16,9 @@ from drop7kit.engine.film import Reveals, film
 from drop7kit.engine.moves import after_move
 from drop7kit.engine.position import Position, require_legal, require_position
 from drop7kit.policies.expectimax import REFERENCE, Expectimax, require_search
-from drop7kit.policies.policy import Choices, Decision, first_decision, playable
+from drop7kit.policies.policy import Decision
 from drop7kit.search.expansion import DEAD
 from drop7kit.search.nodes import position_seeds, root_nodes, salt
-from drop7kit.search.risk import death_chances
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,21 @@ class Node:
     position: Position
     search: Expectimax
     depth: int
+    _kept: list[tuple[Decision, NDArray[np.float64]]] = field(
+        default_factory=list, init=False, repr=False, compare=False
+    )
 
-    @cached_property
-    def decision(self) -> Decision:
+    def _assessment(self) -> tuple[Decision, NDArray[np.float64]]:
+        """Kept by hand: in Python 3.11 `cached_property` would let one thread search at a time."""
         if not self.depth:
             raise ValueError("A leaf of the tree has no columns")
-        table, clock = playable(self.position), self.position.moves_until_rise
-        return first_decision(Choices(*self.search.search().decide(table, clock, self.depth)))
+        if not self._kept:
+            self._kept.append(self.search.assess(self.position, depth=self.depth))
+        return self._kept[0]
+
+    @property
+    def decision(self) -> Decision:
+        return self._assessment()[0]
 
     @property
     def value(self) -> float:
@@ -59,10 +65,9 @@ class Node:
             return self.search.leaf(self.position)
         return float(self.decision.values[self.decision.column])
 
-    @cached_property
+    @property
     def death_chances(self) -> NDArray[np.float64]:
-        table, clock = playable(self.position), self.position.moves_until_rise
-        return death_chances(self.search.search(), table, clock, self.depth)
+        return self._assessment()[1]
 
     def samples(self, column: int) -> list[Sample]:
         column, clock = require_legal(self.position, column), self.position.moves_until_rise

@@ -51,11 +51,8 @@ class Picture:
 
 def decision_picture(position: Position, policy: Expectimax | None = None) -> Picture:
     """The board with a search's column values and modelled chances of death."""
-    search = policy or Expectimax()
-    decision = search.decide(position)
-    return values_picture(
-        position, decision.column, decision.values, search.death_chances(position)
-    )
+    decision, deaths = (policy or Expectimax()).assess(position)
+    return values_picture(position, decision.column, decision.values, deaths)
 
 
 def values_picture(

@@ -23,7 +23,7 @@ from drop7kit.policies.policy import (
     playable,
 )
 from drop7kit.search.nodes import root_nodes
-from drop7kit.search.risk import death_chances
+from drop7kit.search.risk import decide_with_risks
 from drop7kit.search.tree import Search
 from drop7kit.search.work import logical_work, worst_case_work
 from drop7kit.threads import worker_count
@@ -101,8 +101,16 @@ class Expectimax(Policy):
 
     def death_chances(self, position: Position, workers: int | None = 1) -> NDArray[np.float64]:
         """Each column's share of sampled lines that die within the depth; NaN if it is full."""
-        search = self.search(worker_count(workers))
-        return death_chances(search, playable(position), position.moves_until_rise, self.depth)
+        return self.assess(position, workers)[1]
+
+    def assess(
+        self, position: Position, workers: int | None = 1, depth: int | None = None
+    ) -> tuple[Decision, NDArray[np.float64]]:
+        """`decide` and `death_chances` from one search. `depth` is what is left within a tree."""
+        search, table = self.search(worker_count(workers)), playable(position)
+        left = self.depth if depth is None else whole_number("depth", depth, 1, self.depth)
+        columns, values, chances = decide_with_risks(search, table, position.moves_until_rise, left)
+        return first_decision(Choices(columns, values)), chances
 
     def work(self, position: Position) -> int:
         """The logical work of this decision, as the study counts it."""

@@ -1,4 +1,4 @@
-"""The chance of death that the search itself models."""
+"""The chance of death that the search itself models, found in one pass with its values."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,31 +6,45 @@ from numpy.typing import NDArray
 from drop7kit.engine.board import SIZE
 from drop7kit.engine.memory import Table
 from drop7kit.engine.moves import after_move
-from drop7kit.search.expansion import DEAD, NO_MOVE
+from drop7kit.search.expansion import DEAD, NO_MOVE, back_up
 from drop7kit.search.nodes import root_nodes
-from drop7kit.search.tree import Search, best_columns
+from drop7kit.search.tree import Search, best_columns, mirrored_back
 
 
-def death_chances(search: Search, position: Table, clock: int, depth: int) -> NDArray[np.float64]:
-    """For each column of one position, the share of lines that die when later moves are best."""
-    root, [mirrored] = root_nodes(position)
-    level = search.expand(root, clock, depth)
-    chances = _follow(search, level.children, level.edges[0], clock, depth)
-    chances[level.edges[0, :, 0] == NO_MOVE] = np.nan
-    return chances[::-1] if mirrored else chances
+def decide_with_risks(
+    search: Search, position: Table, clock: int, depth: int
+) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
+    """`Search.decide` for one position, and each column's share of lines that die."""
+    root, mirrored = root_nodes(position)
+    children, edges, points, _ = search.expand(root, clock, depth)
+    if depth == 1:
+        values, ahead = search.values(root, clock, depth, rows=SIZE), np.empty(0)
+    else:
+        values, next_clock = np.empty((SIZE, 1)), after_move(clock)
+        replies = search.values(children, next_clock, depth - 1, rows=SIZE)
+        back_up(edges, points, replies.max(axis=0), search.death_value(depth), values)
+        ahead = _after_best_moves(search, children, replies, next_clock, depth - 1)
+    chances = np.where(edges[0, :, 0] == NO_MOVE, np.nan, _mean_over_samples(edges[0], ahead))
+    return *mirrored_back(values, mirrored), chances[::-1] if mirrored[0] else chances
 
 
-def _follow(
-    search: Search, children: Table, edges: NDArray[np.int32], clock: int, depth: int
+def _after_best_moves(
+    search: Search, nodes: Table, values: NDArray[np.float64], clock: int, depth: int
 ) -> NDArray[np.float64]:
-    """The chance of death after each move, a row of edges. Only best columns are opened."""
+    """Each node's chance of death, given its columns' values. Only best columns are opened."""
+    children, edges, _, _ = search.expand(nodes, clock, depth)
+    chosen = edges[np.arange(len(edges)), best_columns(values)]
+    reached, ahead = np.unique(chosen[chosen >= 0]), np.zeros(children.shape[1])
+    if depth > 1 and len(reached):
+        nodes, clock = children.take(reached, axis=1), after_move(clock)
+        replies = search.values(nodes, clock, depth - 1, rows=SIZE)
+        ahead[reached] = _after_best_moves(search, nodes, replies, clock, depth - 1)
+    return _mean_over_samples(chosen, ahead)
+
+
+def _mean_over_samples(edges: NDArray[np.int32], ahead: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A chance for each row of edges. `ahead` has the children's, or is empty at the horizon."""
     chances = (edges == DEAD).astype(float)
-    alive = edges >= 0
-    if depth > 1 and alive.any():
-        reached, index = np.unique(edges[alive], return_inverse=True)
-        nodes, clock, depth = children.take(reached, axis=1), after_move(clock), depth - 1
-        best = best_columns(search.values(nodes, clock, depth, rows=SIZE))
-        level = search.expand(nodes, clock, depth)
-        chosen = level.edges[np.arange(len(best)), best]
-        chances[alive] = _follow(search, level.children, chosen, clock, depth)[index]
+    if len(ahead):
+        chances[edges >= 0] = ahead[edges[edges >= 0]]
     return chances.mean(axis=1)

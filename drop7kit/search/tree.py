@@ -97,7 +97,12 @@ def on_real_boards(
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Value the canonical positions and pick their columns, then mirror both back."""
     nodes, mirrored = root_nodes(positions)
-    values = column_values(nodes)
+    return mirrored_back(column_values(nodes), mirrored)
+
+
+def mirrored_back(
+    values: NDArray[np.float64], mirrored: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     columns = best_columns(values)
     return np.where(mirrored, SIZE - 1 - columns, columns), np.where(mirrored, values[::-1], values)
 

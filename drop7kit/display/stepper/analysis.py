@@ -37,7 +37,7 @@ class AnalysedGame:
         if isinstance(policy, SelectiveSearch):
             search = Expectimax(3, STRATA, leaf=policy.leaf)
         nodes = [search_tree(position, search) for position in game.positions]
-        map_in_threads(lambda node: (node.decision, node.death_chances), nodes, None)
+        map_in_threads(lambda node: node.decision, nodes, None)
         return cls(game, policy, nodes, start, title)
 
     @classmethod

@@ -34,7 +34,7 @@ class WhatIfTab(widgets.VBox):
             self.depth.value, self.strata.value, self.weights.value = node.search.depth, 7, ""
         self.verdict.value = self.boards.value = ""  # never another move's answer beside an error
         other = self._changed(node.search)
-        now, then = node.decision, other.decide(node.position, workers=None)
+        now, (then, deaths) = node.decision, other.assess(node.position, workers=None)
         self.boards.value = side_by_side(
             [
                 (
@@ -43,12 +43,7 @@ class WhatIfTab(widgets.VBox):
                 ),
                 (
                     f"What if: {other.label}",
-                    values_picture(
-                        node.position,
-                        then.column,
-                        then.values,
-                        other.death_chances(node.position, None),
-                    ),
+                    values_picture(node.position, then.column, then.values, deaths),
                 ),
             ]
         ).svg
