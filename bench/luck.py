@@ -3,7 +3,7 @@
 import numpy as np
 
 import drop7kit as d7
-from drop7kit.analysis.luck import game_luck, weighed
+from drop7kit.statistics.luck import game_luck, weighed
 
 FRESH, TRUTH = 0x43000000, 0x44000000
 LEARNED = d7.LearnedLeaf()

@@ -4,20 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from drop7kit import probes, values
-from drop7kit.analysis.bootstrap import lower_bound, mean_estimate
-from drop7kit.analysis.comparison import Comparison, compare, games_needed
-from drop7kit.analysis.estimates import (
-    Estimate,
-    estimates,
-    normal_estimate,
-    ratio_estimate,
-    share_estimate,
-)
-from drop7kit.analysis.luck import luck_adjusted
-from drop7kit.analysis.playouts import play_out
-from drop7kit.analysis.summary import flow_rates, score_decomposition, summary
-from drop7kit.analysis.sweeps import sweep
-from drop7kit.analysis.tree import search_tree
 from drop7kit.cohorts.cluster import ClusterError
 from drop7kit.cohorts.cohort import run_cohort
 from drop7kit.cohorts.file_format import StoreError
@@ -26,18 +12,32 @@ from drop7kit.cohorts.listing import list_games, load_games
 from drop7kit.cohorts.playing import PolicyError
 from drop7kit.cohorts.seeds import COHORT_A, COHORT_B
 from drop7kit.cohorts.workspace import data_file
-from drop7kit.engine.fixtures import FIXTURES
-from drop7kit.engine.position import Position
-from drop7kit.engine.position_files import read_positions
-from drop7kit.leaves.fair import FairLeaf
-from drop7kit.leaves.learned import LearnedLeaf
-from drop7kit.leaves.weights import RISE_AWARE_WEIGHTS
+from drop7kit.leaves.fair.leaf import FairLeaf
+from drop7kit.leaves.fair.weights import RISE_AWARE_WEIGHTS
+from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.policies.policy import Decision
-from drop7kit.policies.rollout_veto import RolloutVeto
 from drop7kit.policies.selective import SelectiveSearch
-from drop7kit.policies.terminal_veto import TerminalVeto
+from drop7kit.policies.vetoes.rollout import RolloutVeto
+from drop7kit.policies.vetoes.terminal import TerminalVeto
+from drop7kit.positions.files import read_positions
+from drop7kit.positions.fixtures import FIXTURES
+from drop7kit.positions.position import Position
+from drop7kit.probes.playouts import play_out
+from drop7kit.probes.tree import search_tree
+from drop7kit.statistics.bootstrap import lower_bound, mean_estimate
+from drop7kit.statistics.comparison import Comparison, compare, games_needed
+from drop7kit.statistics.estimates import (
+    Estimate,
+    estimates,
+    normal_estimate,
+    ratio_estimate,
+    share_estimate,
+)
+from drop7kit.statistics.luck import luck_adjusted
+from drop7kit.statistics.summary import flow_rates, score_decomposition, summary
+from drop7kit.statistics.sweeps import sweep
 from drop7kit.training.run import train
 from drop7kit.workbench.parameters import SHARED, read_parameters
 

@@ -1,6 +1,7 @@
 """The same bits from any process and any instruction set, and the compile cache."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -8,7 +9,7 @@ import yaml
 from helpers import ROOT, SHIPPED, run_python
 
 import drop7kit as d7
-from drop7kit.engine.compiler import HAS_AVX2
+from drop7kit.simd.compiler import HAS_AVX2, PARTS
 
 SIGNATURE = "print(d7.probes.signature())"
 
@@ -60,20 +61,23 @@ def test_the_conda_environment_has_the_same_dependencies():
 
 
 def test_imports_run_one_way():
-    parts = [
-        "engine",
-        "leaves",
-        "search",
-        "policies",
-        "cohorts",
-        "training",
-        "analysis",
-        "display",
-        "workbench",
-    ]
+    parts = [*PARTS, "display", "workbench"]
+    folders = {path.parent.name for path in ROOT.glob("drop7kit/*/__init__.py")}
+    assert folders == set(parts)
     for index, part in enumerate(parts):
         for source in (ROOT / "drop7kit" / part).rglob("*.py"):
-            text = source.read_text(encoding="utf-8")
-            assert not [later for later in parts[index + 1 :] if f"drop7kit.{later}" in text], (
-                source
-            )
+            later = "|".join(parts[index + 1 :] or ["nothing"])
+            pattern = rf"(from|import) drop7kit(\.| import )({later})\b"
+            assert not re.search(pattern, source.read_text(encoding="utf-8")), source
+
+
+def test_only_simd_touches_the_internals_of_numba_and_llvmlite():
+    internals = re.compile(
+        r"llvmlite|numba\.(core|cpython|extending|np|config)|import .*\bconfig\b"
+    )
+    touching = {
+        source.relative_to(ROOT).parts[1]
+        for source in ROOT.glob("drop7kit/**/*.py")
+        if internals.search(source.read_text(encoding="utf-8"))
+    }
+    assert touching == {"simd"}

@@ -11,14 +11,14 @@ from plain import search as plain_search
 
 import drop7kit as d7
 from drop7kit.engine import moves
-from drop7kit.engine.batch import Batch
 from drop7kit.engine.board import unpack
 from drop7kit.engine.draws import MOST_STRATA, REVEAL_DOMAIN, sampled_discs
-from drop7kit.engine.film import Reveals, film
-from drop7kit.engine.lanes import WORD_LANES
-from drop7kit.engine.memory import load, store
-from drop7kit.engine.packing import store_chosen
-from drop7kit.engine.waves import points_per_disc
+from drop7kit.engine.rules import points_per_disc
+from drop7kit.positions.batch import Batch
+from drop7kit.positions.frames import Reveals, move_frames
+from drop7kit.simd.lanes import WORD_LANES
+from drop7kit.simd.memory import load, store
+from drop7kit.simd.packing import store_chosen
 
 COUNTS = ("points", "reveals", "clears", "waves", "rises", "board_clears")
 
@@ -28,8 +28,11 @@ def test_a_table_of_moves_equals_the_plain_rules(batch, clock, seed, strata):
     cases = [(position, column) for position in batch for column in position.legal_columns]
     table = np.zeros((moves.MOVE_ROWS, len(cases)), np.uint64)
     table[:5] = Batch.of(position for position, _ in cases).table
-    table[moves.COLUMN] = [column for _, column in cases]
-    table[moves.KEY], table[moves.SAMPLE] = seed ^ REVEAL_DOMAIN, np.arange(len(cases)) % strata
+    table[moves.COLUMN_ROW] = [column for _, column in cases]
+    table[moves.KEY_ROW], table[moves.SAMPLE_ROW] = (
+        seed ^ REVEAL_DOMAIN,
+        np.arange(len(cases)) % strata,
+    )
     moves.play_moves(table, clock, strata, 0)
     for index, (position, column) in enumerate(cases):
         board, disc, _ = as_plain(position)
@@ -37,22 +40,22 @@ def test_a_table_of_moves_equals_the_plain_rules(batch, clock, seed, strata):
             board, disc, clock, column, seed, index % strata, strata
         )
         assert (unpack(table)[index] == grid(move.board)).all()
-        assert table[moves.FATE, index] == move.ended
+        assert table[moves.FATE_ROW, index] == move.ended
         for name in COUNTS:
-            assert table[getattr(moves, name.upper()), index] == getattr(move, name)
+            assert table[getattr(moves, f"{name.upper()}_ROW"), index] == getattr(move, name)
 
 
 def test_a_move_in_a_long_table_is_as_it_is_alone():
     games = d7.run_cohort(d7.RandomColumn(), 0, 40, store=False)
     boards = d7.probes.game_positions(games).table
     table = np.zeros((moves.MOVE_ROWS, boards.shape[1]), np.uint64)
-    table[:5], table[moves.KEY] = boards[:5], np.arange(boards.shape[1])
-    table[moves.COLUMN] = table[moves.KEY] % 7
+    table[:5], table[moves.KEY_ROW] = boards[:5], np.arange(boards.shape[1])
+    table[moves.COLUMN_ROW] = table[moves.KEY_ROW] % 7
     alone = [table[:, [index]].copy() for index in range(table.shape[1])]
     for each in (table, *alone):
         moves.play_moves(each, 1, 7, 0)
     assert table.shape[1] > 1024
-    assert set(table[moves.FATE]) == {0, 1, 2}
+    assert set(table[moves.FATE_ROW]) == {0, 1, 2}
     np.testing.assert_array_equal(table, np.hstack(alone))
 
 
@@ -115,12 +118,12 @@ def test_moves_that_reveal_nothing_mirror(seed):
     for move, position in enumerate(game.positions):
         frames = game.frames(move)
         if not any(frame.revealed for frame in frames):
-            mirrored = film(position.mirrored(), 6 - game.columns[move], Reveals(0))
+            mirrored = move_frames(position.mirrored(), 6 - game.columns[move], Reveals(0))
             assert (mirrored[-1].board[:, ::-1] == frames[-1].board).all()
 
 
 def test_clearing_the_board_on_a_rise_move_pays_both():
-    frames = film(d7.Position.parse("0" * 49 + " next 1 rise 1"), 3, Reveals(0))
+    frames = move_frames(d7.Position.parse("0" * 49 + " next 1 rise 1"), 3, Reveals(0))
     assert [frame.points for frame in frames] == [0, 7, 70_000, 17_000]
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from plain.network import value as plain_value
 
 import drop7kit as d7
-from drop7kit.leaves.learned import SHIPPED
+from drop7kit.leaves.learned.leaf import SHIPPED
 
 WALKED = d7.FIXTURES["walked"]
 WEIGHTS = np.load(SHIPPED)["weights"]

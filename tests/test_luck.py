@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import drop7kit as d7
-from drop7kit.analysis.luck import game_luck, weighed
+from drop7kit.statistics.luck import game_luck, weighed
 
 
 @cache

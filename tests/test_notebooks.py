@@ -186,8 +186,8 @@ def test_a_changed_number_fails_nbval_until_the_notebook_is_refreshed(workspace)
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("engine/cascade.py", "RISE_POINTS = 17_000", "RISE_POINTS = 17_001"),
-        ("leaves/potential.py", "0.35 *", "0.36 *"),
+        ("engine/constants.py", "RISE_POINTS = 17_000", "RISE_POINTS = 17_001"),
+        ("leaves/fair/potential.py", "0.35 *", "0.36 *"),
     ],
 )
 def test_a_changed_rule_fails_nbval_although_the_old_kernels_are_cached(workspace, file, old, new):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import drop7kit as d7
-from drop7kit.engine.position_files import LARGEST_FILE, parse_positions
+from drop7kit.positions.files import LARGEST_FILE, parse_positions
 
 TWO = [d7.FIXTURES["manual"], d7.FIXTURES["near death"]]
 A, B = (str(position)[:49] for position in TWO)

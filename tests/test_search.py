@@ -9,7 +9,7 @@ from plain import leaf as plain_leaf
 from plain import search as plain_search
 
 import drop7kit as d7
-from drop7kit.analysis.tree import undrawn_discs
+from drop7kit.probes.tree import undrawn_discs
 from drop7kit.search import tree
 
 EVERY_WEIGHT = d7.FairLeaf(roughness=-33, **d7.RISE_AWARE_WEIGHTS)

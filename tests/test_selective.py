@@ -4,7 +4,7 @@ from helpers import positions
 from hypothesis import assume, given, settings
 
 import drop7kit as d7
-from drop7kit.engine.batch import Batch
+from drop7kit.positions.batch import Batch
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.selective import Deepening, Stage
 from drop7kit.search.tree import Search

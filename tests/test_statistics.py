@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from plain.game import mulberry32
 
 import drop7kit as d7
-from drop7kit.analysis import bootstrap
+from drop7kit.statistics import bootstrap
 
 
 def cohort(policy=None, games=12, seed_start=0, **more):

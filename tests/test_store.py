@@ -169,7 +169,7 @@ def test_changed_code_sets_the_old_games_aside(file, played, monkeypatch, capsys
 
 def test_a_changed_rollout_is_noticed_although_the_columns_stay(monkeypatch, store):
     before = GameFile(store, d7.RolloutVeto(), None).header
-    monkeypatch.setattr("drop7kit.policies.rollout_veto.DEATH_PENALTY", -999_999)
+    monkeypatch.setattr("drop7kit.policies.vetoes.rollout.DEATH_PENALTY", -999_999)
     assert GameFile(store, d7.RolloutVeto(), None).header != before
 
 

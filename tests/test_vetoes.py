@@ -10,11 +10,15 @@ from plain.game import legal
 from plain.structure import gain, quantities, structural_value
 
 import drop7kit as d7
-from drop7kit.engine.batch import Batch, to_positions
 from drop7kit.policies import rollout_veto
-from drop7kit.policies.constructive import POLICY_SEED, constructive_columns, constructive_values
-from drop7kit.policies.tapes import public_hash, roll_out, tape_seed
-from drop7kit.policies.terminal_veto import MOST_LOSSES, PANELS, panel_test
+from drop7kit.policies.vetoes.constructive import (
+    POLICY_SEED,
+    constructive_columns,
+    constructive_values,
+)
+from drop7kit.policies.vetoes.futures import futures_seed, public_hash, roll_out
+from drop7kit.policies.vetoes.terminal import MOST_LOSSES, PANELS, panel_test
+from drop7kit.positions.batch import Batch, to_positions
 from drop7kit.search.nodes import root_nodes
 
 ROUTED = d7.FIXTURES["routed"]
@@ -24,7 +28,7 @@ TIED = d7.Position.parse("0000000000000000000007006000517155088198898888888 next
 
 def test_the_tape_seed():
     assert public_hash(ROOT, 5) == 0x129C93309E9955AF
-    assert tape_seed(ROOT, 5, 0x44325254) == 0xE939DBA8
+    assert futures_seed(ROOT, 5, 0x44325254) == 0xE939DBA8
     assert rollout_veto.t_factor(7) == 2.446912
 
 
@@ -107,7 +111,7 @@ def test_the_continuation_equals_the_plain_one(position, tag):
 )
 def test_the_panels(panel, seed, points, moves, bounds):
     rollouts = roll_out(ROOT, 5, [6, 4], PANELS[panel], constructive_columns)
-    assert tape_seed(ROOT, 5, PANELS[panel].seed_domain) == seed
+    assert futures_seed(ROOT, 5, PANELS[panel].seed_domain) == seed
     assert (rollouts.points.sum(axis=1).tolist(), rollouts.moves.sum(axis=1).tolist()) == (
         points,
         moves,

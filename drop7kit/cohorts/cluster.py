@@ -18,7 +18,7 @@ from drop7kit.threads import stopping_on
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 60
 _POLL_SECONDS = 0.25
-_TASKS_PER_THREAD = 3  # in flight: enough that no worker idles, few enough to cancel at once
+_TASKS_PER_THREAD = 3  # in moving: enough that no worker idles, few enough to cancel at once
 
 # On a worker: each cohort's stop flag, and the cohorts whose signature it has matched.
 _stop_flags: dict[str, threading.Event] = {}

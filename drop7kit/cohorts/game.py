@@ -8,14 +8,14 @@ import numpy as np
 from drop7kit.arguments import seed_number, whole_number
 from drop7kit.cohorts.playing import USUAL_OPENING, Opening, play_rows, replay_totals
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES, MOST_MOVES, cohort_seeds, move_cap
-from drop7kit.engine.batch import to_positions
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.film import Frame, Reveals, film
+from drop7kit.engine.constants import SIZE
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import KEY
-from drop7kit.engine.position import Position
+from drop7kit.engine.moves import KEY_ROW
 from drop7kit.policies.function import FunctionPolicy, PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
+from drop7kit.positions.batch import to_positions
+from drop7kit.positions.frames import Frame, Reveals, move_frames
+from drop7kit.positions.position import Position
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +42,9 @@ class Game:
     def frames(self, move: int) -> list[Frame]:
         """A move, counted from 0, wave by wave."""
         move = whole_number("move", move, 0, self.moves - 1)
-        return film(self.positions[move], self.columns[move], Reveals(self.reveal_keys[move]))
+        return move_frames(
+            self.positions[move], self.columns[move], Reveals(self.reveal_keys[move])
+        )
 
     def __repr__(self) -> str:
         ending = ", censored" if self.censored else ""
@@ -113,5 +115,5 @@ def _game(
         tuple(np.diff([*(int(turn.scores[0]) for turn in turns), totals["score"][0]]).tolist()),
         **{name: values.item() for name, values in totals.items()},
         policy=policy,
-        reveal_keys=tuple(table[KEY].tolist()),
+        reveal_keys=tuple(table[KEY_ROW].tolist()),
     )

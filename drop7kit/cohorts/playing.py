@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.batch import to_positions
 from drop7kit.engine.cascade import ILLEGAL
-from drop7kit.engine.lockstep import GAME, SEED, Finished, Turn, play_in_lockstep
-from drop7kit.engine.moves import COLUMN, FATE
-from drop7kit.engine.position import Position
+from drop7kit.engine.lockstep import GAME, SEED, Finished, Start, Turn, play_in_lockstep
+from drop7kit.engine.moves import COLUMN_ROW, FATE_ROW
 from drop7kit.policies.policy import ChoiceError, Choices, Policy
+from drop7kit.positions.batch import Batch, to_positions
+from drop7kit.positions.position import Position
 
 Row = dict[str, Any]
 
@@ -67,7 +67,7 @@ def play_rows(
             counts[:, games] += choices.counts
         return choices.columns
 
-    for finished in play_in_lockstep(seeds, max_moves, choose, opening.position):
+    for finished in play_in_lockstep(seeds, max_moves, choose, _start_at(opening.position)):
         games = finished.games
         fields = {
             "seed": finished.table[SEED].tolist(),
@@ -79,6 +79,10 @@ def play_rows(
         yield [
             dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)
         ]
+
+
+def _start_at(position: Position | None) -> Start | None:
+    return Start(Batch.of([position]).table, position.moves_until_rise) if position else None
 
 
 def _ask(policy: Policy, turn: Turn) -> Choices:
@@ -112,12 +116,14 @@ def replay_totals(
 
         def choose(turn: Turn, block: NDArray[Any] = block) -> NDArray[Any]:
             games = block[turn.table[GAME].view(np.int64)]
-            turn.table[COLUMN] = digits[starts[games] + turn.move]
+            turn.table[COLUMN_ROW] = digits[starts[games] + turn.move]
             if watch:
                 watch(turn, games)
-            return turn.table[COLUMN]
+            return turn.table[COLUMN_ROW]
 
-        for finished in play_in_lockstep(all_seeds[block], lengths[block], choose, start):
+        for finished in play_in_lockstep(
+            all_seeds[block], lengths[block], choose, _start_at(start)
+        ):
             for name, values in _with_legality(finished).items():
                 if name not in totals:
                     totals[name] = np.empty(len(lengths), values.dtype)
@@ -126,7 +132,7 @@ def replay_totals(
 
 
 def _with_legality(finished: Finished) -> dict[str, NDArray[Any]]:
-    return finished.totals() | {"legal": finished.table[FATE] != ILLEGAL}
+    return finished.totals() | {"legal": finished.table[FATE_ROW] != ILLEGAL}
 
 
 def in_batches(seeds: Sequence[int], at_once: int, workers: int) -> list[Sequence[int]]:

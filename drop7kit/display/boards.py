@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.display.tables import digest
-from drop7kit.engine.film import Frame
-from drop7kit.engine.picture import (
+from drop7kit.policies.expectimax import Expectimax
+from drop7kit.positions.frames import Frame
+from drop7kit.positions.picture import (
     FAINT,
     HEIGHT,
     HIGHLIGHT,
@@ -21,8 +22,7 @@ from drop7kit.engine.picture import (
     svg_panel,
     svg_text,
 )
-from drop7kit.engine.position import Position
-from drop7kit.policies.expectimax import Expectimax
+from drop7kit.positions.position import Position
 
 _BARS, _BAR_AREA, _LINE = HEIGHT + 24, 62, 15
 _GAP = 10

@@ -10,8 +10,8 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from drop7kit.analysis.estimates import Estimate
 from drop7kit.display.tables import digest
+from drop7kit.statistics.estimates import Estimate
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ as well.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")

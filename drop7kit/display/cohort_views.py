@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from drop7kit.analysis.bootstrap import mean_estimate
-from drop7kit.analysis.comparison import Comparison
-from drop7kit.analysis.estimates import estimates
-from drop7kit.analysis.summary import STEADY_STATE, flow_rates, score_decomposition
 from drop7kit.display.charts import GREY, Chart, chart, forest, label
 from drop7kit.display.tables import Shown, table
+from drop7kit.statistics.bootstrap import mean_estimate
+from drop7kit.statistics.comparison import Comparison
+from drop7kit.statistics.estimates import estimates
+from drop7kit.statistics.summary import STEADY_STATE, flow_rates, score_decomposition
 
 Arms = Mapping[str, pd.DataFrame]
 

@@ -9,16 +9,16 @@ import ipywidgets as widgets
 import pandas as pd
 
 from drop7kit import values
-from drop7kit.analysis import boards, leaf_probes, search_probes
 from drop7kit.arguments import whole_number
 from drop7kit.display import probe_views
 from drop7kit.display.charts import Chart
 from drop7kit.display.tables import table
 from drop7kit.display.widgets import Panel, Status, html, labelled, row, text_box
-from drop7kit.engine.batch import Batch
-from drop7kit.engine.position_files import read_positions
-from drop7kit.leaves.fair import FairLeaf
+from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.policies.expectimax import MOST_STRATA, REFERENCE, Expectimax, require_search
+from drop7kit.positions.batch import Batch
+from drop7kit.positions.files import read_positions
+from drop7kit.probes import boards, leaf_probes, search_probes
 
 SYNTHETIC, REAL, FILE = "synthetic", "real games", "file"
 _POOL = 4000  # synthetic boards to find crowded ones among, at least

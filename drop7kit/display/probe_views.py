@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from drop7kit.analysis.estimates import estimates
 from drop7kit.display.charts import COLOURS, MARKERS, Chart, chart, forest, label, log_scale
+from drop7kit.statistics.estimates import estimates
 
 Results = Mapping[str, pd.DataFrame]
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from drop7kit.analysis.estimates import Estimate
+from drop7kit.statistics.estimates import Estimate
 
 _LONGEST_CELL = 200
 

@@ -1,1 +1,1 @@
-"""The game: boards and their lanes, a move, the seeded draws, positions and whole games."""
+"""The rules and nothing else. Begin with `rules.py`."""

@@ -19,8 +19,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.compiler import helper
-from drop7kit.engine.lanes import (
+from drop7kit.engine.constants import SIZE
+from drop7kit.simd.compiler import helper
+from drop7kit.simd.lanes import (
     WORD_LANES,
     Lanes,
     cast,
@@ -30,10 +31,8 @@ from drop7kit.engine.lanes import (
     view,
     where,
 )
-from drop7kit.engine.memory import Table, load, store
+from drop7kit.simd.memory import Table, load, store
 
-SIZE = 7
-SOLID, CRACKED = 8, 9
 PLANES = 4
 
 UP, RIGHT = 1, 8
@@ -41,6 +40,7 @@ BOTTOM_ROW = 0x01010101010101
 TOP_ROW = BOTTOM_ROW << 6
 FIRST_COLUMN = 0x7F
 ALL_CELLS = BOTTOM_ROW * FIRST_COLUMN
+OPENING = np.array([[0], [0], [0], [BOTTOM_ROW]], np.uint64)  # one row of solid covers
 
 
 class Board(NamedTuple):

@@ -12,7 +12,6 @@ Real games, the search's samples and the vetoes' rollouts all come through here.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from drop7kit.engine.board import (
     FIRST_COLUMN,
@@ -25,51 +24,50 @@ from drop7kit.engine.board import (
     store_board,
     with_disc,
 )
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS
 from drop7kit.engine.draws import Strata, draw_disc
-from drop7kit.engine.flights import (
-    BOARD_CLEARS,
-    CLEARS,
-    FATE,
-    KEY,
+from drop7kit.engine.move_lists import (
+    BOARD_CLEARS_BITS,
+    CLEARS_BITS,
+    FATE_BITS,
+    KEY_BITS,
     LIST_ROWS,
     ORIGIN,
     POPPING,
-    REVEALS,
-    RISES,
-    SAMPLE,
+    REVEALS_BITS,
+    RISES_BITS,
+    SAMPLE_BITS,
     TOTALS,
-    WAVES,
-    Flight,
+    WAVES_BITS,
     Lists,
+    Moves,
     append,
     lanes_before,
-    load_flight,
+    load_moves,
     read,
     unit,
 )
-from drop7kit.engine.lanes import (
+from drop7kit.engine.rules import fall, hit_covers, points_per_disc, poppers, rise
+from drop7kit.simd.compiler import helper
+from drop7kit.simd.lanes import (
     WORD_LANES,
     Lanes,
     cast,
     count_bits,
     lane_numbers,
     spread,
+    trailing_zeros,
     where,
     which,
 )
-from drop7kit.engine.memory import Table, load, store
-from drop7kit.engine.packing import store_chosen
-from drop7kit.engine.waves import fall, hit_covers, points_per_disc, poppers, rise
-
-RISE_POINTS = 17_000
-BOARD_CLEAR_POINTS = 70_000
+from drop7kit.simd.memory import Table, load, store
+from drop7kit.simd.packing import store_chosen
 
 ALIVE, ENDED, ILLEGAL = range(3)  # a move's fate
 
 NO_DISC = 0  # drop this to run a board's waves and nothing more
 
-# A film has a column for each stage of one move: the board, then these. See `film.py`.
+# A stage_log has a column for each stage of one move: the board, then these. See `stage_log.py`.
 STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
 LANDING, POPS, HITS, FALL, RISE = range(1, 6)
 
@@ -96,21 +94,21 @@ def land(
     column: Lanes,
     origin: Lanes,
     chosen: int,
-    film: Table,
+    stage_log: Table,
 ) -> Lengths:
     """Start the moves of the chosen lanes, leaving out those whose column is full.
 
-    `film` is None, or records the stages of a lone move.
+    `stage_log` is None, or records the stages of a lone move.
     """
     landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
-    flight = Flight(with_disc(board, landing, disc), landing & 0, origin)
-    _record(film, LANDING, flight.board, landing, flight.totals)
-    return _sort(lists, lengths, flight, chosen & which((landing != 0) | (disc == NO_DISC)))
+    moving = Moves(with_disc(board, landing, disc), landing & 0, origin)
+    _record(stage_log, LANDING, moving.board, landing, moving.totals)
+    return _sort(lists, lengths, moving, chosen & which((landing != 0) | (disc == NO_DISC)))
 
 
 @helper
 def finish(
-    lists: Lists, lengths: Lengths, moves_until_rise: int, chance: Chance, film: Table
+    lists: Lists, lengths: Lengths, moves_until_rise: int, chance: Chance, stage_log: Table
 ) -> int:
     """Play out the moves that have landed. Returns how many are then in `lists.settled`."""
     rise_is_due = moves_until_rise == 1
@@ -118,25 +116,25 @@ def finish(
         while lengths.unsettled:
             moves, count = lists.unsettled, lengths.unsettled
             lists = Lists(lists.settled, lists.spare, moves)
-            copied = _run_wave(moves, count, lists.unsettled, chance, film)
+            copied = _run_wave(moves, count, lists.unsettled, chance, stage_log)
             lengths = _sort_all(lists, Lengths(lengths.settled, copied), moves, count)
         _judge(lists.settled, lengths.settled, not rise_is_due)
         if not rise_is_due:
             return lengths.settled
-        _raise(lists.settled, lengths.settled, film)
+        _raise(lists.settled, lengths.settled, stage_log)
         lengths = _sort_all(lists, Lengths(0, 0), lists.settled, lengths.settled)
         rise_is_due = False
 
 
 @helper
-def _sort(lists: Lists, lengths: Lengths, flight: Flight, chosen: int) -> Lengths:
+def _sort(lists: Lists, lengths: Lengths, moving: Moves, chosen: int) -> Lengths:
     """Add each chosen lane to the settled or the unsettled moves."""
-    popping = poppers(flight.board)
+    popping = poppers(moving.board)
     going_on = chosen & which(popping != 0)
     store_chosen(lists.unsettled, POPPING, lengths.unsettled, popping, going_on)
     return Lengths(
-        append(lists.settled, lengths.settled, flight, chosen ^ going_on),
-        append(lists.unsettled, lengths.unsettled, flight, going_on),
+        append(lists.settled, lengths.settled, moving, chosen ^ going_on),
+        append(lists.unsettled, lengths.unsettled, moving, going_on),
     )
 
 
@@ -144,42 +142,45 @@ def _sort(lists: Lists, lengths: Lengths, flight: Flight, chosen: int) -> Length
 def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengths:
     """`moves` may be the settled list, which is then rewritten behind the point that is read."""
     for start in range(0, count, WORD_LANES):
-        lengths = _sort(lists, lengths, load_flight(moves, start), lanes_before(count, start))
+        lengths = _sort(lists, lengths, load_moves(moves, start), lanes_before(count, start))
     return lengths
 
 
 @helper
-def _run_wave(moves: Table, count: int, copies: Table, chance: Chance, film: Table) -> int:
+def _run_wave(moves: Table, count: int, copies: Table, chance: Chance, stage_log: Table) -> int:
     """One wave of each move, in place. Returns the number of copies that forking made."""
     copied = 0
     for start in range(0, count, WORD_LANES):
-        board, totals, origin = load_flight(moves, start)
+        board, totals, origin = load_moves(moves, start)
         in_use = lane_numbers(WORD_LANES) < count - start
         popping = where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
         popped = count_bits(popping)
-        points = cast(popped, np.uint32) * points_per_disc(read(totals, WAVES) + 1)
-        _record(film, POPS, board, popping, points)
+        points = cast(popped, np.uint32) * points_per_disc(read(totals, WAVES_BITS) + 1)
+        _record(stage_log, POPS, board, popping, points)
 
         board, blank = hit_covers(board, popping)
-        reveals = read(totals, REVEALS)
+        reveals = read(totals, REVEALS_BITS)
         if chance.forks:
-            forking = which((blank != 0) & (reveals | read(origin, SAMPLE) == 0))
+            forking = which((blank != 0) & (reveals | read(origin, SAMPLE_BITS) == 0))
             copied = _fork(moves, start, forking, copies, copied, chance.strata.number)
         event = cast(reveals, np.uint32) + chance.first_event
         board = _reveal(board, blank, origin, event, chance.strata)
-        _record(film, HITS, board, popping, points & 0)
+        _record(stage_log, HITS, board, popping, points & 0)
 
         board = fall(board, popping)
-        _record(film, FALL, board, popping & 0, points & 0)
-        totals += (count_bits(blank) << REVEALS.shift) + (popped << CLEARS.shift)
+        _record(stage_log, FALL, board, popping & 0, points & 0)
+        totals += (count_bits(blank) << REVEALS_BITS.shift) + (popped << CLEARS_BITS.shift)
         store_board(moves, start, board)
-        store(moves, TOTALS, start, totals + unit(WAVES) + points)
+        store(moves, TOTALS, start, totals + unit(WAVES_BITS) + points)
     return copied
 
 
 @helper
 def _reveal(board: Board, blank: Lanes, origin: Lanes, event: Lanes, strata: Strata) -> Board:
-    key, sample = cast(read(origin, KEY), np.uint32), cast(read(origin, SAMPLE), np.uint32)
+    key, sample = (
+        cast(read(origin, KEY_BITS), np.uint32),
+        cast(read(origin, SAMPLE_BITS), np.uint32),
+    )
     while which(blank != 0):
         cell = first_in_reading_order(blank)
         board = with_disc(board, cell, cast(draw_disc(key, event, sample, strata), np.uint64))
@@ -198,7 +199,7 @@ def _fork(moves: Table, start: int, chosen: int, copies: Table, count: int, stra
             for row in range(LIST_ROWS):
                 words = spread(moves[row, move], np.uint64, 8)
                 if row == ORIGIN:
-                    words += lane_numbers(8) + sample << SAMPLE.shift
+                    words += lane_numbers(8) + sample << SAMPLE_BITS.shift
                 store(copies, row, count + sample - 1, words)
         count += strata - 1
     return count
@@ -208,32 +209,34 @@ def _fork(moves: Table, start: int, chosen: int, copies: Table, count: int, stra
 def _judge(settled: Table, count: int, is_final: bool) -> None:
     """Reward the empty boards and, at the end of the move, end the games of the full ones."""
     for start in range(0, count, WORD_LANES):
-        board, totals, _ = load_flight(settled, start)
+        board, totals, _ = load_moves(settled, start)
         discs = occupied(board)
-        totals = where(discs == 0, totals + unit(BOARD_CLEARS) + BOARD_CLEAR_POINTS, totals)
+        totals = where(discs == 0, totals + unit(BOARD_CLEARS_BITS) + BOARD_CLEAR_POINTS, totals)
         if is_final:
-            totals = where(landing_cells(discs) == 0, totals | ENDED << FATE.shift, totals)
+            totals = where(landing_cells(discs) == 0, totals | ENDED << FATE_BITS.shift, totals)
         store(settled, TOTALS, start, totals)
 
 
 @helper
-def _raise(moves: Table, count: int, film: Table) -> None:
+def _raise(moves: Table, count: int, stage_log: Table) -> None:
     for start in range(0, count, WORD_LANES):
-        board, before, _ = load_flight(moves, start)
+        board, before, _ = load_moves(moves, start)
         board, rose = rise(board)
-        totals = where(rose, before + unit(RISES) + RISE_POINTS, before | ENDED << FATE.shift)
-        _record(film, RISE, board, before & 0, read(totals, RISES) * RISE_POINTS)
+        totals = where(
+            rose, before + unit(RISES_BITS) + RISE_POINTS, before | ENDED << FATE_BITS.shift
+        )
+        _record(stage_log, RISE, board, before & 0, read(totals, RISES_BITS) * RISE_POINTS)
         store_board(moves, start, board)
         store(moves, TOTALS, start, totals)
 
 
 @helper
-def _record(film: Table, stage: int, board: Board, marked: Lanes, points: Lanes) -> None:
-    if film is not None:
+def _record(stage_log: Table, stage: int, board: Board, marked: Lanes, points: Lanes) -> None:
+    if stage_log is not None:
         frame = 0
-        while film[STAGE, frame]:
+        while stage_log[STAGE, frame]:
             frame += 1
-        store_board(film, frame, board)
-        store(film, MARKED, frame, marked)
-        store(film, STAGE_POINTS, frame, points)
-        film[STAGE, frame] = stage
+        store_board(stage_log, frame, board)
+        store(stage_log, MARKED, frame, marked)
+        store(stage_log, STAGE_POINTS, frame, points)
+        stage_log[STAGE, frame] = stage

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.compiler import helper, kernel
-from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, minimum, spread, view
-from drop7kit.engine.memory import Table, load, store
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, minimum, spread, view
+from drop7kit.simd.memory import Table, load, store
 
 # Domains keep one seed's streams apart. They spell REVL, NEXT and DISC.
 REVEAL_DOMAIN = 0x5245564C

@@ -10,10 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.batch import POSITION_ROWS, Batch
-from drop7kit.engine.board import SIZE, SOLID, load_board, occupied
-from drop7kit.engine.cascade import ALIVE, BOARD_CLEAR_POINTS, RISE_POINTS
-from drop7kit.engine.compiler import kernel
+from drop7kit.engine.board import OPENING, PLANES, load_board, occupied
+from drop7kit.engine.cascade import ALIVE
+from drop7kit.engine.constants import (
+    BOARD_CLEAR_POINTS,
+    MOVES_PER_RISE,
+    RISE_POINTS,
+    SIZE,
+    after_move,
+)
 from drop7kit.engine.draws import (
     EVENT_STEP,
     GAME_DISC_DOMAIN,
@@ -24,33 +29,36 @@ from drop7kit.engine.draws import (
     mix32,
     scale,
 )
-from drop7kit.engine.lanes import WORD_LANES, count_bits, maximum, where, which
-from drop7kit.engine.memory import Table, load, store
 from drop7kit.engine.moves import (
-    BOARD_CLEARS,
-    CLEARS,
-    COLUMN,
-    DISC,
-    FATE,
-    KEY,
+    BOARD_CLEARS_ROW,
+    CLEARS_ROW,
+    COLUMN_ROW,
+    DISC_ROW,
+    FATE_ROW,
+    KEY_ROW,
     MOVE_ROWS,
-    MOVES_PER_RISE,
-    POINTS,
-    REVEALS,
-    RISES,
-    WAVES,
-    after_move,
+    POINTS_ROW,
+    REVEALS_ROW,
+    RISES_ROW,
+    WAVES_ROW,
     play_moves,
 )
-from drop7kit.engine.position import Position
+from drop7kit.simd.compiler import kernel
+from drop7kit.simd.lanes import WORD_LANES, count_bits, maximum, where, which
+from drop7kit.simd.memory import Table, load, store
 from drop7kit.threads import stop_if_asked
 
 # A table of games is a table of moves with these rows added.
 GAME, SEED, CAP, LONGEST_CHAIN, DISCS_SEEN = range(MOVE_ROWS, MOVE_ROWS + 5)
-_SUMMED = (POINTS, RISES, BOARD_CLEARS, CLEARS, REVEALS)
+_SUMMED = (POINTS_ROW, RISES_ROW, BOARD_CLEARS_ROW, CLEARS_ROW, REVEALS_ROW)
 _TOTALS = DISCS_SEEN + 1
 
-_OPENING = Position.from_engine(bytes(SIZE * (SIZE - 1) * [0] + SIZE * [SOLID]), 1, MOVES_PER_RISE)
+
+class Start(NamedTuple):
+    """Where games begin, if not at the opening."""
+
+    position: Table
+    clock: int
 
 
 class Turn(NamedTuple):
@@ -89,7 +97,7 @@ class Finished(NamedTuple):
             "reveals": reveals,
             "longest_chain": table[LONGEST_CHAIN],
             "occupancy": table[DISCS_SEEN] / self.moves,
-            "censored": table[FATE] == ALIVE,
+            "censored": table[FATE_ROW] == ALIVE,
         }
 
 
@@ -97,25 +105,26 @@ def play_in_lockstep(
     seeds: ArrayLike,
     caps: ArrayLike,
     choose: Callable[[Turn], ArrayLike],
-    start: Position | None = None,
+    start: Start | None = None,
 ) -> Iterator[Finished]:
     """Play from the opening, or from `start`. A full column ends a game, with fate ILLEGAL."""
     count = np.size(seeds)
     table = np.zeros((_TOTALS + len(_SUMMED), count), np.uint64)
     table[GAME], table[SEED], table[CAP] = np.arange(count), seeds, caps
-    first = start or _OPENING
-    table[:POSITION_ROWS], clock, move = Batch.of([first]).table, first.moves_until_rise, 0
+    table[:PLANES], clock, move = OPENING, MOVES_PER_RISE, 0
+    if start:
+        table[:PLANES], clock = start.position[:PLANES], start.clock
     _count_and_deal(table, move)
-    if start is not None:
-        table[DISC] = start.next_disc
+    if start:
+        table[DISC_ROW] = start.position[DISC_ROW]
 
     while table.shape[1]:
         stop_if_asked()
-        table[COLUMN] = choose(Turn(table, clock, move))
+        table[COLUMN_ROW] = choose(Turn(table, clock, move))
         play_moves(table, clock, UNSTRATIFIED, 0)
         clock, move = after_move(clock), move + 1
         if _count_and_deal(table, move):
-            over = (table[FATE] != ALIVE) | (table[CAP] == move)
+            over = (table[FATE_ROW] != ALIVE) | (table[CAP] == move)
             yield Finished(table.compress(over, axis=1), move)
             table = table.compress(~over, axis=1)
 
@@ -129,16 +138,16 @@ def _count_and_deal(table: Table, move: int) -> bool:
             total = load(table, _TOTALS + index, at, WORD_LANES) + load(table, row, at, WORD_LANES)
             store(table, _TOTALS + index, at, total)
         chain = load(table, LONGEST_CHAIN, at, WORD_LANES)
-        store(table, LONGEST_CHAIN, at, maximum(chain, load(table, WAVES, at, WORD_LANES)))
+        store(table, LONGEST_CHAIN, at, maximum(chain, load(table, WAVES_ROW, at, WORD_LANES)))
 
         cap = load(table, CAP, at, WORD_LANES)
-        over = (load(table, FATE, at, WORD_LANES) != ALIVE) | (cap == move)
+        over = (load(table, FATE_ROW, at, WORD_LANES) != ALIVE) | (cap == move)
         any_over |= which(over)
         discs = where(over, 0, count_bits(occupied(load_board(table, at))))
         store(table, DISCS_SEEN, at, load(table, DISCS_SEEN, at, WORD_LANES) + discs)
 
         seed = load_bits(table, SEED, at)
         disc_bits = mix32(seed ^ (move + 1) * SAMPLE_STEP ^ GAME_DISC_DOMAIN)
-        store(table, DISC, at, scale(disc_bits, SIZE) + 1)
-        store(table, KEY, at, mix32(seed ^ (move + 1) * EVENT_STEP ^ REVEAL_DOMAIN))
+        store(table, DISC_ROW, at, scale(disc_bits, SIZE) + 1)
+        store(table, KEY_ROW, at, mix32(seed ^ (move + 1) * EVENT_STEP ^ REVEAL_DOMAIN))
     return any_over != 0

@@ -2,91 +2,117 @@
 
 import numpy as np
 
-from drop7kit.engine import flights
+from drop7kit.engine import move_lists
 from drop7kit.engine.board import PLANES, load_board
 from drop7kit.engine.cascade import ILLEGAL, Chance, Lengths, finish, land
-from drop7kit.engine.compiler import helper, kernel
 from drop7kit.engine.draws import prepare_strata
-from drop7kit.engine.flights import ORIGIN, TOTALS, lanes_before, lists_in, read, thread_room, unit
-from drop7kit.engine.lanes import WORD_LANES, lane_numbers, spread
-from drop7kit.engine.memory import Table, load, store
-
-MOVES_PER_RISE = 5
+from drop7kit.engine.move_lists import (
+    ORIGIN,
+    TOTALS,
+    lanes_before,
+    read,
+    thread_lists,
+    three_lists,
+    unit,
+)
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, lane_numbers, spread
+from drop7kit.simd.memory import Table, load, store
 
 # The rows of a table of moves. The first four are the board's planes, which the move replaces.
-DISC, KEY, SAMPLE, COLUMN = range(PLANES, PLANES + 4)  # what the caller fills in
-POINTS, FATE, REVEALS, CLEARS, WAVES, RISES, BOARD_CLEARS = range(COLUMN + 1, COLUMN + 8)
-MOVE_ROWS = BOARD_CLEARS + 1
+DISC_ROW, KEY_ROW, SAMPLE_ROW, COLUMN_ROW = range(PLANES, PLANES + 4)  # what the caller fills in
+POINTS_ROW, FATE_ROW, REVEALS_ROW, CLEARS_ROW, WAVES_ROW, RISES_ROW, BOARD_CLEARS_ROW = range(
+    COLUMN_ROW + 1, COLUMN_ROW + 8
+)
+POSITION_ROWS = DISC_ROW + 1  # a table of positions has only the planes and the next disc
+MOVE_ROWS = BOARD_CLEARS_ROW + 1
 
 _COUNTS = (  # in the order of their rows
-    flights.POINTS,
-    flights.FATE,
-    flights.REVEALS,
-    flights.CLEARS,
-    flights.WAVES,
-    flights.RISES,
-    flights.BOARD_CLEARS,
+    move_lists.POINTS_BITS,
+    move_lists.FATE_BITS,
+    move_lists.REVEALS_BITS,
+    move_lists.CLEARS_BITS,
+    move_lists.WAVES_BITS,
+    move_lists.RISES_BITS,
+    move_lists.BOARD_CLEARS_BITS,
 )
 _AT_ONCE = 512  # few enough to stay in the cache
 
 
-def after_move(moves_until_rise: int) -> int:
-    """The rise clock one move later."""
-    return moves_until_rise - 1 or MOVES_PER_RISE
-
-
 def play_moves(moves: Table, moves_until_rise: int, strata: int, first_event: int) -> None:
     """Play every move of the table. One in a full column changes nothing, and is ILLEGAL."""
-    _play_moves(thread_room(), moves, moves_until_rise, strata, first_event)
+    _play_moves(thread_lists(), moves, moves_until_rise, strata, first_event)
 
 
-def film_move(moves: Table, moves_until_rise: int, strata: int, film: Table) -> None:
+def log_move(moves: Table, moves_until_rise: int, strata: int, stage_log: Table) -> None:
     """Play a table of one move, and record its stages."""
-    _film_move(thread_room(), moves, moves_until_rise, strata, film)
+    _log_move(thread_lists(), moves, moves_until_rise, strata, stage_log)
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, int64)")
-def _play_moves(room: Table, moves: Table, clock: int, strata: int, first_event: int) -> None:
+def _play_moves(
+    list_memory: Table, moves: Table, clock: int, strata: int, first_event: int
+) -> None:
     chance = Chance(prepare_strata(strata), first_event, False)
     for first in range(0, moves.shape[1], _AT_ONCE):
         stop = min(first + _AT_ONCE, moves.shape[1])
-        _put_back(room, _play(room, moves, first, stop, clock, chance, None), moves, first, stop)
+        _put_back(
+            list_memory,
+            _play(list_memory, moves, first, stop, clock, chance, None),
+            moves,
+            first,
+            stop,
+        )
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, uint64[:, ::1])")
-def _film_move(room: Table, moves: Table, clock: int, strata: int, film: Table) -> None:
-    _play(room, moves, 0, 1, clock, Chance(prepare_strata(strata), 0, False), film)
+def _log_move(list_memory: Table, moves: Table, clock: int, strata: int, stage_log: Table) -> None:
+    _play(list_memory, moves, 0, 1, clock, Chance(prepare_strata(strata), 0, False), stage_log)
 
 
 @helper
 def _play(
-    room: Table, moves: Table, first: int, stop: int, clock: int, chance: Chance, film: Table
+    list_memory: Table,
+    moves: Table,
+    first: int,
+    stop: int,
+    clock: int,
+    chance: Chance,
+    stage_log: Table,
 ) -> int:
-    lists, lengths = lists_in(room), Lengths(0, 0)
+    lists, lengths = three_lists(list_memory), Lengths(0, 0)
     for start in range(first, stop, WORD_LANES):
         origin = (
-            read(load(moves, KEY, start, WORD_LANES), flights.KEY)
-            + load(moves, SAMPLE, start, WORD_LANES) * unit(flights.SAMPLE)
-            + (lane_numbers(WORD_LANES) + (start - first)) * unit(flights.MOVE)
+            read(load(moves, KEY_ROW, start, WORD_LANES), move_lists.KEY_BITS)
+            + load(moves, SAMPLE_ROW, start, WORD_LANES) * unit(move_lists.SAMPLE_BITS)
+            + (lane_numbers(WORD_LANES) + (start - first)) * unit(move_lists.MOVE_BITS)
         )
-        disc, column = load(moves, DISC, start, WORD_LANES), load(moves, COLUMN, start, WORD_LANES)
+        disc, column = (
+            load(moves, DISC_ROW, start, WORD_LANES),
+            load(moves, COLUMN_ROW, start, WORD_LANES),
+        )
         board, in_use = load_board(moves, start), lanes_before(stop, start)
-        lengths = land(lists, lengths, board, disc, column, origin, in_use, film)
-    return finish(lists, lengths, clock, chance, film)
+        lengths = land(lists, lengths, board, disc, column, origin, in_use, stage_log)
+    return finish(lists, lengths, clock, chance, stage_log)
 
 
 @helper
-def _put_back(room: Table, played: int, moves: Table, first: int, stop: int) -> None:
-    """The totals go back as one word, in row POINTS, and are taken apart there."""
-    settled = lists_in(room).settled
+def _put_back(list_memory: Table, played: int, moves: Table, first: int, stop: int) -> None:
+    """The totals go back as one word, in row POINTS_ROW, and are taken apart there."""
+    settled = three_lists(list_memory).settled
     for start in range(first, stop, WORD_LANES):
-        store(moves, POINTS, start, spread(ILLEGAL, np.uint64, WORD_LANES) * unit(flights.FATE))
+        store(
+            moves,
+            POINTS_ROW,
+            start,
+            spread(ILLEGAL, np.uint64, WORD_LANES) * unit(move_lists.FATE_BITS),
+        )
     for at in range(played):
-        move = np.uint64(first) + read(settled[ORIGIN, at], flights.MOVE)
+        move = np.uint64(first) + read(settled[ORIGIN, at], move_lists.MOVE_BITS)
         for plane in range(PLANES):
             moves[plane, move] = settled[plane, at]
-        moves[POINTS, move] = settled[TOTALS, at]
+        moves[POINTS_ROW, move] = settled[TOTALS, at]
     for start in range(first, stop, WORD_LANES):
-        totals = load(moves, POINTS, start, WORD_LANES)
+        totals = load(moves, POINTS_ROW, start, WORD_LANES)
         for index, field in enumerate(_COUNTS):
-            store(moves, POINTS + index, start, read(totals, field))
+            store(moves, POINTS_ROW + index, start, read(totals, field))

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drop7kit.engine.board import SIZE, load_board, numbered
-from drop7kit.engine.compiler import allocator, helper
-from drop7kit.engine.lanes import (
+from drop7kit.engine.board import load_board, numbered
+from drop7kit.engine.constants import SIZE
+from drop7kit.simd.compiler import allocator, helper
+from drop7kit.simd.lanes import (
     BYTE_LANES,
     WORD_LANES,
     Lanes,
@@ -23,7 +24,7 @@ from drop7kit.engine.lanes import (
     unzip,
     view,
 )
-from drop7kit.engine.memory import Scratch, Table, load, scratch
+from drop7kit.simd.memory import Scratch, Table, load, scratch
 
 _WORDS = BYTE_LANES // 8
 

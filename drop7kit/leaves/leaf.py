@@ -16,12 +16,12 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.batch import Batch, as_batch
 from drop7kit.engine.board import PLANES
-from drop7kit.engine.lanes import BYTE_LANES
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import DISC
-from drop7kit.engine.position import Position, require_position
+from drop7kit.engine.moves import DISC_ROW
+from drop7kit.positions.batch import Batch, as_batch
+from drop7kit.positions.position import Position, require_position
+from drop7kit.simd.lanes import BYTE_LANES
+from drop7kit.simd.memory import Table
 from drop7kit.threads import stop_if_asked
 
 TALLY = PLANES
@@ -80,7 +80,7 @@ class Leaf(ABC):
         values = np.empty(len(batch))
         for clock, rows, table in batch.by_rise_clock(at_most=2**18 // self.cost):
             stop_if_asked()
-            table[TALLY] = 1 << 8 * (table[DISC] - 1)
+            table[TALLY] = 1 << 8 * (table[DISC_ROW] - 1)
             values[rows] = self.table_values(table, clock)
         return values
 

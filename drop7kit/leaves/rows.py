@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drop7kit.engine.board import RIGHT, SIZE
-from drop7kit.engine.compiler import allocator, helper
-from drop7kit.engine.lanes import (
+from drop7kit.engine.board import RIGHT
+from drop7kit.engine.constants import SIZE
+from drop7kit.leaves.columns import Columns, has_row
+from drop7kit.simd.compiler import allocator, helper
+from drop7kit.simd.lanes import (
     BYTE_LANES,
     Lanes,
     maximum,
@@ -18,8 +20,7 @@ from drop7kit.engine.lanes import (
     unroll_loops_above,
     where,
 )
-from drop7kit.engine.memory import Scratch, scratch
-from drop7kit.leaves.columns import Columns, has_row
+from drop7kit.simd.memory import Scratch, scratch
 
 CELLS = SIZE * RIGHT
 NEVER = 63  # halvings that stand for zero: in doubles, 1 - 2^-63 is exactly 1

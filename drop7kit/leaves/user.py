@@ -13,14 +13,15 @@ import numpy as np
 from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
-from drop7kit.engine.batch import to_positions
-from drop7kit.engine.board import PLANES, RIGHT, SIZE, canonical, load_board, store_board
-from drop7kit.engine.compiler import helper
-from drop7kit.engine.lanes import WORD_LANES
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import DISC
+from drop7kit.engine.board import PLANES, RIGHT, canonical, load_board, store_board
+from drop7kit.engine.constants import SIZE
+from drop7kit.engine.moves import DISC_ROW
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, Leaf, LeafError
 from drop7kit.notices import notify
+from drop7kit.positions.batch import to_positions
+from drop7kit.simd.compiler import helper
+from drop7kit.simd.lanes import WORD_LANES
+from drop7kit.simd.memory import Table
 from drop7kit.user_code import code_digest, compiled_helpers, function_name
 
 LeafFunction = Callable[[NDArray[np.uint8], int, int], float]
@@ -65,7 +66,7 @@ class UserLeaf(Leaf):
         for disc in (disc for disc in range(1, SIZE + 1) if tally >> 8 * (disc - 1) & 0xFF):
             column[TALLY] = 1 << 8 * (disc - 1)
             if not math.isfinite(value := super().table_values(column, moves_until_rise)[0]):
-                column[DISC] = disc
+                column[DISC_ROW] = disc
                 [position] = to_positions(column, moves_until_rise)
                 position = min(position, position.mirrored(), key=str)
                 name = f"The leaf {self.label}"

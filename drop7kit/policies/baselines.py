@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.arguments import seed_number
-from drop7kit.engine.batch import column_heights
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.memory import Table
-from drop7kit.engine.position import COLUMN_ORDER
+from drop7kit.engine.constants import COLUMN_ORDER, SIZE
 from drop7kit.policies.policy import DEFAULT_POLICY_SEED, Choices, Policy
+from drop7kit.positions.batch import column_heights
 from drop7kit.search.nodes import position_seeds, root_nodes, salt
+from drop7kit.simd.memory import Table
 
 _ORDER = np.array(COLUMN_ORDER)
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from drop7kit.leaves.fair import FairLeaf
-from drop7kit.leaves.learned import LearnedLeaf
+from drop7kit.leaves.fair.leaf import FairLeaf
+from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
-from drop7kit.policies.rollout_veto import RolloutVeto
 from drop7kit.policies.selective import SelectiveSearch
-from drop7kit.policies.terminal_veto import TerminalVeto
+from drop7kit.policies.vetoes.rollout import RolloutVeto
+from drop7kit.policies.vetoes.terminal import TerminalVeto
 
 _KINDS = {
     kind.__name__: kind

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.arguments import finite_number, seed_number, whole_number
-from drop7kit.engine.memory import Table
-from drop7kit.engine.position import Position
-from drop7kit.leaves.fair import FairLeaf
+from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.leaf import Leaf, LeafError
 from drop7kit.leaves.user import LeafFunction, UserLeaf, as_leaf
 from drop7kit.policies.policy import (
@@ -22,10 +20,12 @@ from drop7kit.policies.policy import (
     first_decision,
     playable,
 )
+from drop7kit.positions.position import Position
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.risk import decide_with_risks
 from drop7kit.search.tree import Search
 from drop7kit.search.work import logical_work, worst_case_work
+from drop7kit.simd.memory import Table
 from drop7kit.threads import worker_count
 
 MOST_DEPTH, MOST_STRATA = 8, 32

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from drop7kit.engine.batch import to_positions
-from drop7kit.engine.fixtures import TRIPWIRE
-from drop7kit.engine.memory import Table
-from drop7kit.engine.position import Position, require_legal
 from drop7kit.leaves.leaf import Leaf
 from drop7kit.policies.policy import ChoiceError, Choices, Decision, Policy
+from drop7kit.positions.batch import to_positions
+from drop7kit.positions.fixtures import TRIPWIRE
+from drop7kit.positions.position import Position, require_legal
+from drop7kit.simd.memory import Table
 from drop7kit.threads import stop_if_asked
 from drop7kit.user_code import code_digest, function_name
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.batch import Batch
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.fixtures import TRIPWIRE
-from drop7kit.engine.memory import Table
-from drop7kit.engine.position import Position, require_position
+from drop7kit.engine.constants import SIZE
+from drop7kit.positions.batch import Batch
+from drop7kit.positions.fixtures import TRIPWIRE
+from drop7kit.positions.position import Position, require_position
+from drop7kit.simd.memory import Table
 
 DEFAULT_POLICY_SEED = 0xD7075EED
 

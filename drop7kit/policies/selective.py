@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from drop7kit.arguments import seed_number, whole_number
-from drop7kit.engine.memory import Table
-from drop7kit.leaves.learned import LearnedLeaf
+from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.policy import DEFAULT_POLICY_SEED, Choices, Policy
 from drop7kit.search.selective import Deepening, Stage
 from drop7kit.search.tree import Search, on_real_boards
+from drop7kit.simd.memory import Table
 
 STRATA = 7
 _ROOT = Stage(256), Stage(48, 20_000), Stage(32, 8000, 4), Stage(8, 4000, 3), Stage(2, 2000, 2)

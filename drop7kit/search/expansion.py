@@ -5,13 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.board import SIZE
 from drop7kit.engine.cascade import ALIVE, ENDED, ILLEGAL
-from drop7kit.engine.compiler import helper, kernel
+from drop7kit.engine.constants import SIZE
 from drop7kit.engine.draws import prepare_strata
-from drop7kit.engine.flights import FATE, POINTS, TOTALS, lists_in, read, thread_room
-from drop7kit.engine.lanes import WORD_LANES, cast, maximum, spread, view, where
-from drop7kit.engine.memory import Table, gather, load, store
+from drop7kit.engine.move_lists import (
+    FATE_BITS,
+    POINTS_BITS,
+    TOTALS,
+    read,
+    thread_lists,
+    three_lists,
+)
 from drop7kit.leaves.leaf import LEAF_ROWS
 from drop7kit.search.merging import list_children, make_sort_keys, number_boards
 from drop7kit.search.nodes import NODE_ROWS
@@ -26,6 +30,9 @@ from drop7kit.search.sampling import (
     sample_moves,
     tally_next_discs,
 )
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, cast, maximum, spread, view, where
+from drop7kit.simd.memory import Table, gather, load, store
 
 DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
 
@@ -39,16 +46,16 @@ class Expansion(NamedTuple):
 
 def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
     """The children of one board come together. Beyond that, their order serves only speed."""
-    room, links = thread_room(), np.empty((2, SIZE * strata, nodes.shape[1]), np.int32)
+    list_memory, links = thread_lists(), np.empty((2, SIZE * strata, nodes.shape[1]), np.int32)
     edges = links[0].ravel()
     boards, keys = np.empty((edges.size, LEAF_ROWS), np.uint64), np.empty(edges.size, np.int64)
     slots = np.zeros(1 << edges.size.bit_length(), np.uint32)
     found, children, outcomes = _merge_outcomes(
-        room, nodes, clock, level_salt, strata, slots, boards, keys, links
+        list_memory, nodes, clock, level_salt, strata, slots, boards, keys, links
     )
     table, keys = np.empty((NODE_ROWS, children), np.uint64), keys[:found]
     keys.sort()
-    list_children(room, boards, keys, edges, slots, table)
+    list_children(list_memory, boards, keys, edges, slots, table)
     by_node = links.reshape(2, SIZE, strata, -1).transpose(0, 3, 1, 2)
     return Expansion(table, by_node[0], by_node[1], outcomes)
 
@@ -63,7 +70,7 @@ def back_up(edges: Table, points: Table, values: Table, death: float, out: Table
     " uint64[:, ::1], int64[::1], int32[:, :, ::1])"
 )
 def _merge_outcomes(
-    room: Table,
+    list_memory: Table,
     nodes: Table,
     clock: int,
     level_salt: int,
@@ -76,7 +83,7 @@ def _merge_outcomes(
     """Returns the number of distinct boards, of children and of outcomes."""
     strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
     found = played = 0
-    lists = lists_in(room)
+    lists = three_lists(list_memory)
     outcomes, work = lists.settled, lists.spare
     for first in range(0, nodes.shape[1], step):
         chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
@@ -98,8 +105,8 @@ def _store_links(
     """
     for at in range(0, used, WORD_LANES):
         totals, board = load(outcomes, TOTALS, at, WORD_LANES), load(work, VALUE, at, WORD_LANES)
-        edge = where(read(totals, FATE) == ALIVE, board * 8, DEAD & 0xFFFFFFFF)
-        store(work, VALUE, at, read(totals, POINTS) << 32 | edge)
+        edge = where(read(totals, FATE_BITS) == ALIVE, board * 8, DEAD & 0xFFFFFFFF)
+        store(work, VALUE, at, read(totals, POINTS_BITS) << 32 | edge)
     arrange(outcomes, used, chunk, work)
     strata = chunk.strata.number
     for node in range(0, chunk.size, WORD_LANES):

@@ -3,17 +3,14 @@
 import numpy as np
 
 from drop7kit.engine.cascade import ALIVE
-from drop7kit.engine.compiler import helper, kernel
 from drop7kit.engine.draws import prepare_strata
-from drop7kit.engine.flights import (
-    FATE,
-    POINTS,
+from drop7kit.engine.move_lists import (
+    FATE_BITS,
+    POINTS_BITS,
     TOTALS,
-    lists_in,
     read,
+    three_lists,
 )
-from drop7kit.engine.lanes import WORD_LANES, cast, lane_numbers, spread, view, where, which
-from drop7kit.engine.memory import Table, load, padded, store
 from drop7kit.leaves.leaf import call_leaf
 from drop7kit.search.sampling import (
     VALUE,
@@ -23,6 +20,9 @@ from drop7kit.search.sampling import (
     store_column_means,
     tally_next_discs,
 )
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, cast, lane_numbers, spread, view, where, which
+from drop7kit.simd.memory import Table, load, padded, store
 
 
 @kernel(
@@ -30,7 +30,7 @@ from drop7kit.search.sampling import (
     " float64, int64, int64, float64[:, ::1])"
 )
 def search_last_ply(
-    room: Table,
+    list_memory: Table,
     nodes: Table,
     start: int,
     stop: int,
@@ -46,17 +46,17 @@ def search_last_ply(
     """Value the nodes from `start`, a multiple of the lanes, to `stop`.
 
     `out` has a row for each column, or one row for the best. Returns 0, or, if the leaf gave
-    something other than a finite number, how many boards of `room` it was given.
+    something other than a finite number, how many boards of `list_memory` it was given.
     """
     strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
-    lists = lists_in(room)
+    lists = three_lists(list_memory)
     outcomes, work = lists.settled, lists.spare
     for first in range(start, stop, step):
         chunk = Chunk(nodes, first, min(step, stop - first), level_salt, strata, step)
         used = sample_moves(lists, chunk, clock)
         tally_next_discs(outcomes, used, chunk, work)
         boards, results = outcomes.ctypes.data, work[VALUE].ctypes.data
-        call_leaf(leaf, boards, room.shape[1], used, next_clock, parameters, results)
+        call_leaf(leaf, boards, list_memory.shape[1], used, next_clock, parameters, results)
         if not _add_points(outcomes, used, work, terminal_utility):
             return used
         store_column_means(outcomes, used, chunk, work, out)
@@ -69,8 +69,8 @@ def _add_points(outcomes: Table, used: int, work: Table, terminal_utility: float
     values, faults = padded(work.view(np.float64)), spread(0, np.uint64, WORD_LANES)
     for at in range(0, used, WORD_LANES):
         totals = load(outcomes, TOTALS, at, WORD_LANES)
-        is_alive = (read(totals, FATE) == ALIVE) & (lane_numbers(WORD_LANES) < used - at)
+        is_alive = (read(totals, FATE_BITS) == ALIVE) & (lane_numbers(WORD_LANES) < used - at)
         future = where(is_alive, load(values, VALUE, at, WORD_LANES), terminal_utility)
         faults |= view(future - future, np.uint64)  # all zero bits, unless infinite or NaN
-        store(values, VALUE, at, future + cast(read(totals, POINTS), np.float64))
+        store(values, VALUE, at, future + cast(read(totals, POINTS_BITS), np.float64))
     return not which(faults != 0)

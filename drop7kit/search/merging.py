@@ -7,13 +7,13 @@ Each disc in that union makes a child.
 import numpy as np
 
 from drop7kit.engine.board import Board, canonical, load_board, numbered, store_board
-from drop7kit.engine.compiler import helper, kernel
-from drop7kit.engine.lanes import WORD_LANES, population, spread, view, which
-from drop7kit.engine.memory import Table, load, store
-from drop7kit.engine.moves import DISC
+from drop7kit.engine.moves import DISC_ROW
 from drop7kit.leaves.leaf import LEAF_ROWS, TALLY
 from drop7kit.search.nodes import BOARD_HASH, NODE_ROWS, board_hash
 from drop7kit.search.sampling import PLACE, VALUE
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, population, spread, view, which
+from drop7kit.simd.memory import Table, load, store
 
 MOST_EDGES = 1 << 22  # merged at once: the packed words below have room for no more
 _INDEX = MOST_EDGES - 1
@@ -86,7 +86,7 @@ def _next_discs(tally: int) -> int:
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64[::1], int32[::1], uint32[::1], uint64[:, ::1])")
 def list_children(
-    room: Table, boards: Table, keys: Table, edges: Table, firsts: Table, children: Table
+    list_memory: Table, boards: Table, keys: Table, edges: Table, firsts: Table, children: Table
 ) -> None:
     """Write the children in the order of `keys`. Edges change from 8 x board + disc to a child.
 
@@ -97,15 +97,15 @@ def list_children(
         lanes = min(WORD_LANES, len(keys) - block)
         for lane in range(lanes):
             for row in range(LEAF_ROWS):
-                room[row, lane] = boards[keys[block + lane] & _INDEX, row]
-        store(room, BOARD_HASH, 0, board_hash(load_board(room, 0)))
+                list_memory[row, lane] = boards[keys[block + lane] & _INDEX, row]
+        store(list_memory, BOARD_HASH, 0, board_hash(load_board(list_memory, 0)))
         for lane in range(lanes):
-            discs = _next_discs(room[TALLY, lane])
+            discs = _next_discs(list_memory[TALLY, lane])
             firsts[keys[block + lane] & _INDEX] = child << 8 | discs << 1
             for row in range(NODE_ROWS):  # the next board overwrites what is too much
-                if row != DISC:
-                    store(children, row, child, spread(room[row, lane], np.uint64, 8))
-            store(children, DISC, child, load(_DISC_LISTS, discs, 0, 8))
+                if row != DISC_ROW:
+                    store(children, row, child, spread(list_memory[row, lane], np.uint64, 8))
+            store(children, DISC_ROW, child, load(_DISC_LISTS, discs, 0, 8))
             child += population(discs)
     for index, edge in enumerate(edges):
         if edge >= 0:

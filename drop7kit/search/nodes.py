@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.batch import POSITION_ROWS
 from drop7kit.engine.board import (
     BOTTOM_ROW,
-    SIZE,
     Board,
     canonical,
     column_byte,
@@ -14,11 +12,12 @@ from drop7kit.engine.board import (
     row_codes,
     store_board,
 )
-from drop7kit.engine.compiler import helper, kernel
+from drop7kit.engine.constants import SIZE
 from drop7kit.engine.draws import EVENT_STEP, load_bits, mix32
-from drop7kit.engine.lanes import WORD_LANES, Lanes, cast, spread
-from drop7kit.engine.memory import Table, store
-from drop7kit.engine.moves import DISC
+from drop7kit.engine.moves import DISC_ROW, POSITION_ROWS
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, spread
+from drop7kit.simd.memory import Table, store
 
 BOARD_HASH = POSITION_ROWS
 NODE_ROWS = BOARD_HASH + 1
@@ -59,7 +58,7 @@ def board_hash(board: Board) -> Lanes:
 
 @helper
 def position_seed(nodes: Table, start: int, level_salt: int) -> Lanes:
-    state = (load_bits(nodes, BOARD_HASH, start) ^ load_bits(nodes, DISC, start)) * _FNV_PRIME
+    state = (load_bits(nodes, BOARD_HASH, start) ^ load_bits(nodes, DISC_ROW, start)) * _FNV_PRIME
     return mix32(state ^ level_salt)
 
 

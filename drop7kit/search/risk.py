@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import after_move
+from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.search.expansion import DEAD, NO_MOVE, back_up
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.tree import Search, best_columns, mirrored_back
+from drop7kit.simd.memory import Table
 
 
 def decide_with_risks(

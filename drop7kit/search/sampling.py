@@ -11,24 +11,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drop7kit.engine.board import SIZE, load_board
+from drop7kit.engine.board import load_board
 from drop7kit.engine.cascade import ALIVE, Chance, Lengths, finish, land
-from drop7kit.engine.compiler import helper
+from drop7kit.engine.constants import SIZE
 from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc
-from drop7kit.engine.flights import (
+from drop7kit.engine.move_lists import (
     CAPACITY,
-    FATE,
+    FATE_BITS,
     LIST_ROWS,
-    MOVE,
+    MOVE_BITS,
     ORIGIN,
-    REVEALS,
-    SAMPLE,
+    REVEALS_BITS,
+    SAMPLE_BITS,
     TOTALS,
     Lists,
     lanes_before,
     read,
 )
-from drop7kit.engine.lanes import (
+from drop7kit.engine.moves import DISC_ROW
+from drop7kit.leaves.leaf import TALLY
+from drop7kit.search.nodes import position_seed
+from drop7kit.simd.compiler import helper
+from drop7kit.simd.lanes import (
     BYTE_LANES,
     WORD_LANES,
     Lanes,
@@ -38,10 +42,7 @@ from drop7kit.engine.lanes import (
     spread,
     where,
 )
-from drop7kit.engine.memory import Table, load, padded, store
-from drop7kit.engine.moves import DISC
-from drop7kit.leaves.leaf import TALLY
-from drop7kit.search.nodes import position_seed
+from drop7kit.simd.memory import Table, load, padded, store
 
 NOT_PLAYED = -np.inf
 # Once the moves are played, the other two lists are free. These are rows of the spare one, `work`.
@@ -74,10 +75,12 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
     lengths = Lengths(0, 0)
     for node in range(0, chunk.size, WORD_LANES):
         at, in_use = chunk.first + node, lanes_before(chunk.size, node)
-        board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC, at, WORD_LANES)
+        board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC_ROW, at, WORD_LANES)
         key = position_seed(chunk.nodes, at, chunk.level_salt) ^ REVEAL_DOMAIN
         for column in range(SIZE):
-            origin = (lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE.shift) + key
+            origin = (
+                lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE_BITS.shift
+            ) + key
             lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
     used = finish(lists, lengths, clock, Chance(chunk.strata, 0, True), None)
     for row in range(LIST_ROWS):
@@ -113,9 +116,9 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, work: Table) -> N
             load(outcomes, TOTALS, at, WORD_LANES),
             load(outcomes, ORIGIN, at, WORD_LANES),
         )
-        block = where(read(totals, REVEALS) != 0, read(origin, SAMPLE), strata)
-        block = where(read(totals, FATE) == ALIVE, block, strata + 1)
-        store(work, PLACE, at, block * (stride & 0xFFFF) + (read(origin, MOVE) & stride - 1))
+        block = where(read(totals, REVEALS_BITS) != 0, read(origin, SAMPLE_BITS), strata)
+        block = where(read(totals, FATE_BITS) == ALIVE, block, strata + 1)
+        store(work, PLACE, at, block * (stride & 0xFFFF) + (read(origin, MOVE_BITS) & stride - 1))
     for at in range(used):
         outcomes[TALLY, at] = work[DRAWN, work[PLACE, at]]
 
@@ -129,7 +132,9 @@ def arrange(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
             store(values, GRID, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
     for start in range(0, used, WORD_LANES):
         origin = load(outcomes, ORIGIN, start, WORD_LANES)
-        store(work, PLACE, start, read(origin, SAMPLE) * (row & 0xFFFF) + read(origin, MOVE))
+        store(
+            work, PLACE, start, read(origin, SAMPLE_BITS) * (row & 0xFFFF) + read(origin, MOVE_BITS)
+        )
     for at in range(used):
         work[GRID, work[PLACE, at]] = work[VALUE, at]
 

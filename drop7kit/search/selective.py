@@ -20,14 +20,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.board import SIZE
+from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.engine.draws import SAMPLE_STEP
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import DISC, after_move
+from drop7kit.engine.moves import DISC_ROW
 from drop7kit.leaves.leaf import LEAF_ROWS, TALLY
 from drop7kit.search.expansion import NO_MOVE, back_up
 from drop7kit.search.nodes import BOARD_HASH
 from drop7kit.search.tree import Search
+from drop7kit.simd.memory import Table
 
 Values = NDArray[np.float64]
 
@@ -93,7 +93,7 @@ class Deepening:
         values = self._one_ply(nodes, clock, self.inner[0])
         if depth == 1:
             boards = nodes[:LEAF_ROWS].copy()
-            boards[TALLY] = 1 << 8 * (boards[DISC] - 1)
+            boards[TALLY] = 1 << 8 * (boards[DISC_ROW] - 1)
             before = self.search.leaf.table_values(boards, clock)
         for ply, stage in enumerate(self.inner[1:depth], 2):
             before = values.max(axis=0)

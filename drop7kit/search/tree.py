@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.flights import thread_room
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import after_move
-from drop7kit.engine.position import COLUMN_ORDER
+from drop7kit.engine.constants import COLUMN_ORDER, SIZE, after_move
+from drop7kit.engine.move_lists import thread_lists
 from drop7kit.leaves.leaf import LEAF_ROWS, Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
 from drop7kit.search.last_ply import search_last_ply
 from drop7kit.search.merging import MOST_EDGES
 from drop7kit.search.nodes import root_nodes, salt
+from drop7kit.simd.memory import Table
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
@@ -80,7 +78,7 @@ class Search:
         step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
 
         def search(start: int) -> None:
-            moves = thread_room()
+            moves = thread_lists()
             if given := search_last_ply(
                 moves, nodes, start, min(start + step, count), *level, *ending
             ):

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.memory import Table
-from drop7kit.engine.moves import after_move
+from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.search.expansion import NO_MOVE
 from drop7kit.search.tree import Search
+from drop7kit.simd.memory import Table
 
 
 def worst_case_work(depth: int, strata: int) -> int:

@@ -5,23 +5,16 @@ unrounded copies, which are then rounded again.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.compiler import helper, kernel
-from drop7kit.engine.lanes import (
-    BYTE_LANES,
-    Lanes,
-    cast,
-    maximum,
-    minimum,
-    spread,
-    square_root,
-    where,
-    which,
+from drop7kit.engine.constants import SIZE
+from drop7kit.leaves.learned.inputs import (
+    COLUMN_INPUTS,
+    DISC_INPUTS,
+    Inputs,
+    find_inputs,
+    new_inputs,
 )
-from drop7kit.engine.memory import Scratch, Table, load, one_lane, scratch, store, vectors_at
-from drop7kit.leaves.network import (
+from drop7kit.leaves.learned.network import (
     BIASES,
     HIDDEN,
     MOST_ACTIVATION,
@@ -38,13 +31,20 @@ from drop7kit.leaves.network import (
     numbered_cells,
     pool,
 )
-from drop7kit.leaves.network_inputs import (
-    COLUMN_INPUTS,
-    DISC_INPUTS,
-    Inputs,
-    find_inputs,
-    new_inputs,
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.lanes import (
+    BYTE_LANES,
+    Lanes,
+    cast,
+    maximum,
+    minimum,
+    spread,
+    square_root,
+    trailing_zeros,
+    where,
+    which,
 )
+from drop7kit.simd.memory import Scratch, Table, load, one_lane, scratch, store, vectors_at
 from drop7kit.training.self_play import CLOCK
 
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.995

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.memory import Table, aligned_table
-from drop7kit.leaves import network
-from drop7kit.leaves.learned import LearnedLeaf
-from drop7kit.leaves.network import BIASES, DENSE, HIDDEN, OUTPUT, PAIRS, WEIGHT_ROWS, WIDTH
-from drop7kit.leaves.network_inputs import EMBEDDINGS
+from drop7kit.leaves.learned import network
+from drop7kit.leaves.learned.inputs import EMBEDDINGS
+from drop7kit.leaves.learned.leaf import LearnedLeaf
+from drop7kit.leaves.learned.network import BIASES, DENSE, HIDDEN, OUTPUT, PAIRS, WEIGHT_ROWS, WIDTH
+from drop7kit.simd.memory import Table, aligned_table
 from drop7kit.training.gradient import adam_step, add_gradients
 from drop7kit.training.self_play import Examples
 

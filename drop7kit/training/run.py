@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from drop7kit.arguments import seed_number, whole_number
-from drop7kit.leaves.learned import LearnedLeaf, read_arrays, write_arrays
+from drop7kit.leaves.learned.leaf import LearnedLeaf, read_arrays, write_arrays
 from drop7kit.notices import notify
 from drop7kit.threads import map_in_threads, worker_count
 from drop7kit.training.learner import Learner

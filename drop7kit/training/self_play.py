@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.board import PLANES
 from drop7kit.engine.lockstep import GAME, Turn, play_in_lockstep
-from drop7kit.engine.memory import Table
 from drop7kit.leaves.leaf import LEAF_ROWS, TALLY, Leaf
-from drop7kit.leaves.network import DISCOUNT, SCALE
+from drop7kit.leaves.learned.network import DISCOUNT, SCALE
 from drop7kit.policies.expectimax import Expectimax
+from drop7kit.simd.memory import Table
 
 CLOCK = PLANES  # examples are a table of planes, with the rise clock in this row
 TRACE_DECAY = 0.2

@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from drop7kit.analysis.tree import Node, search_tree
 from drop7kit.cohorts.game import Game, play_on
 from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES
-from drop7kit.engine.position import Position, require_legal
 from drop7kit.policies.expectimax import REFERENCE, Expectimax
 from drop7kit.policies.policy import Policy, playable
 from drop7kit.policies.selective import STRATA, SelectiveSearch
-from drop7kit.policies.veto import Veto
+from drop7kit.policies.vetoes.veto import Veto
+from drop7kit.positions.position import Position, require_legal
+from drop7kit.probes.tree import Node, search_tree
 from drop7kit.threads import map_in_threads
 
 CLOSE_MARGIN = 50  # points between the best two columns

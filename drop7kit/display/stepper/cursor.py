@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from drop7kit.analysis.tree import Node
 from drop7kit.display.stepper.analysis import AnalysedGame
+from drop7kit.probes.tree import Node
 
 
 class Step(NamedTuple):

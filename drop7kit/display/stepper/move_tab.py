@@ -6,7 +6,7 @@ import ipywidgets as widgets
 
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.widgets import Status, html, row
-from drop7kit.engine.film import Frame, Reveals, film
+from drop7kit.positions.frames import Frame, Reveals, move_frames
 
 
 class MoveTab(widgets.VBox):
@@ -34,7 +34,7 @@ class MoveTab(widgets.VBox):
 
     def show(self, cursor: Cursor) -> None:
         key = cursor.analysed.game.reveal_keys[cursor.move]
-        self._frames = film(cursor.root.position, cursor.column, Reveals(key))
+        self._frames = move_frames(cursor.root.position, cursor.column, Reveals(key))
         points = sum(frame.points for frame in self._frames)
         self.heading.value = html(
             f"Column {cursor.column} scores {points:,} points, with this seed's reveals."

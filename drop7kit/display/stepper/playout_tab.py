@@ -3,12 +3,12 @@
 import ipywidgets as widgets
 
 from drop7kit import values
-from drop7kit.analysis.playouts import play_out
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.tables import table
 from drop7kit.display.widgets import Status, html, labelled, row, text_box
-from drop7kit.leaves.learned import LearnedLeaf
+from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.expectimax import Expectimax
+from drop7kit.probes.playouts import play_out
 
 _OWN = "the game's own"
 

@@ -6,17 +6,17 @@ from typing import Any
 import ipywidgets as widgets
 
 from drop7kit import values
-from drop7kit.analysis.playouts import FUTURE_SEEDS
 from drop7kit.arguments import whole_number
 from drop7kit.cohorts.game import play, replay
 from drop7kit.cohorts.listing import stored_policies
 from drop7kit.cohorts.workspace import StoreChoice
 from drop7kit.display.stepper.analysis import AnalysedGame
 from drop7kit.display.widgets import Status, labelled, row, text_box
-from drop7kit.engine.fixtures import FIXTURES
-from drop7kit.engine.position import Position
-from drop7kit.engine.position_files import read_positions
 from drop7kit.policies.policy import Policy
+from drop7kit.positions.files import read_positions
+from drop7kit.positions.fixtures import FIXTURES
+from drop7kit.positions.position import Position
+from drop7kit.probes.playouts import FUTURE_SEEDS
 
 _MOST_LISTED = 2000
 

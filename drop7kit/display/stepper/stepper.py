@@ -7,7 +7,6 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from drop7kit.analysis.playouts import FUTURE_SEEDS
 from drop7kit.arguments import whole_number
 from drop7kit.cohorts.game import Game, play
 from drop7kit.cohorts.seeds import COHORT_A
@@ -23,12 +22,13 @@ from drop7kit.display.stepper.tree_tab import TreeTab
 from drop7kit.display.stepper.veto_tab import VetoTab
 from drop7kit.display.stepper.what_if_tab import WhatIfTab
 from drop7kit.display.widgets import Panel, Status, row
-from drop7kit.engine.board import SIZE
-from drop7kit.engine.picture import CELL, MARGIN, WIDTH
-from drop7kit.engine.position import Position, require_legal
+from drop7kit.engine.constants import SIZE
 from drop7kit.policies.expectimax import REFERENCE
 from drop7kit.policies.function import PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
+from drop7kit.positions.picture import CELL, MARGIN, WIDTH
+from drop7kit.positions.position import Position, require_legal
+from drop7kit.probes.playouts import FUTURE_SEEDS
 
 _MOST_UNDOS = 20
 

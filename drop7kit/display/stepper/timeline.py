@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drop7kit.display.stepper.analysis import AnalysedGame
-from drop7kit.engine.picture import FAINT, HIGHLIGHT, INK, svg_panel, svg_text
+from drop7kit.positions.picture import FAINT, HIGHLIGHT, INK, svg_panel, svg_text
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT = 980, 176, 74, 966
 _VALUE_BAND, _DISC_BAND, _MARKS = (26, 92), (104, 142), 153

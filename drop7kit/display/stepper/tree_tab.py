@@ -6,12 +6,12 @@ from html import escape
 
 import ipywidgets as widgets
 
-from drop7kit.analysis.tree import Node, Sample, undrawn_discs
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.tables import table
 from drop7kit.display.widgets import Status, html, row
-from drop7kit.leaves.fair import FairLeaf
+from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA
+from drop7kit.probes.tree import Node, Sample, undrawn_discs
 
 _HEADINGS = ("reveals", "next disc", "points", "+ value", "= total")
 _BUTTON_WIDTH = 92

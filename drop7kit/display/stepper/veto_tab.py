@@ -5,7 +5,7 @@ import ipywidgets as widgets
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.tables import table
 from drop7kit.display.widgets import Status, html, labelled
-from drop7kit.policies.veto import Review, Veto
+from drop7kit.policies.vetoes.veto import Review, Veto
 
 _SCENARIOS_ACROSS = 7
 _FORMATS = dict.fromkeys(["mean", "sd", "lower_bound", "value_gap"], ",.0f") | {"clears": ".1f"}

@@ -5,11 +5,11 @@ from dataclasses import replace
 import ipywidgets as widgets
 
 from drop7kit import values
-from drop7kit.analysis.sweeps import with_setting
 from drop7kit.display.boards import side_by_side, values_picture
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.widgets import Status, html, labelled, row, text_box
 from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA, Expectimax, require_search
+from drop7kit.statistics.sweeps import with_setting
 
 
 class WhatIfTab(widgets.VBox):

@@ -1,1 +1,0 @@
-"""Statistics of cohorts, and probes of the leaf and the search."""

@@ -1,0 +1,142 @@
+"""The twelve features that only count cells and heights, in byte lanes.
+
+Each is summed in whole numbers and weighed once, so that equal counts give equal bits.
+"""
+
+import numpy as np
+
+from drop7kit.engine.constants import SIZE
+from drop7kit.leaves.columns import Columns, has_row
+from drop7kit.leaves.fair.weights import INDEX
+from drop7kit.simd.compiler import helper
+from drop7kit.simd.lanes import (
+    BYTE_LANES,
+    Lanes,
+    cast,
+    count_bits,
+    maximum,
+    minimum,
+    spread,
+    unroll_loops_above,
+    where,
+)
+from drop7kit.simd.memory import Scratch, Table
+
+_HIGH_ROWS = 0b1110000
+
+
+@helper
+def crowding_value(
+    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Table
+) -> Lanes:
+    return (
+        _height_features(columns.heights, moves_until_rise, weights)
+        + _disc_features(columns, weights)
+        + _cover_altitude_features(columns, moves_until_rise, weights)
+        + weights[INDEX.next_disc_vertical_options] * _vertical_options(columns.heights, tallies)
+    )
+
+
+@helper
+def _real(count: Lanes) -> Lanes:
+    return cast(count, np.float64)
+
+
+@helper
+def _sum_of_squared_elevations(cells: Lanes) -> Lanes:
+    """Of one column: at most 140."""
+    total = cells & 1
+    for row in range(1, SIZE):
+        total = where(has_row(cells, row), total + (row + 1) * (row + 1), total)
+    unroll_loops_above()
+    return cast(total, np.uint16)
+
+
+@helper
+def _height_features(heights: Scratch, moves_until_rise: int, weights: Table) -> Lanes:
+    open_columns = tallest = roughness = spread(0, np.uint8, BYTE_LANES)
+    cubes = six_loads = spread(0, np.uint16, BYTE_LANES)
+    for column in range(SIZE):
+        height = heights[column]
+        open_columns += height < SIZE
+        tallest = maximum(tallest, height)
+        if column > 0:
+            beside = heights[column - 1]
+            roughness += maximum(height, beside) - minimum(height, beside)
+        h = cast(height, np.uint16)
+        cubes += h * h * h
+        six_loads += h * (h + 1) * (2 * h + 1)  # six times 1 + 4 + ... + h^2
+    unroll_loops_above()
+    danger = maximum(tallest, 4) - 4
+    return (
+        weights[INDEX.open_columns] * _real(open_columns)
+        + weights[INDEX.height_load] * (_real(six_loads) / 6)
+        + weights[INDEX.danger_height_squared] * _real(danger * danger)
+        + weights[INDEX.roughness] * _real(roughness)
+        + weights[INDEX.rise_pressure] / moves_until_rise * _real(cubes)
+    )
+
+
+@helper
+def _disc_features(columns: Columns, weights: Table) -> Lanes:
+    discs = covers = cracked = high_lows = spread(0, np.uint8, BYTE_LANES)
+    low_risk = spread(0, np.uint16, BYTE_LANES)
+    for column in range(SIZE):
+        ones, eights = columns.ones[column], columns.eights[column]
+        lows = (ones ^ columns.twos[column]) & ~(columns.fours[column] | eights)
+        discs += columns.heights[column]
+        covers += count_bits(eights)
+        cracked += count_bits(eights & ones)
+        high_lows += count_bits(lows & _HIGH_ROWS)
+        low_risk += _sum_of_squared_elevations(lows >> 2)
+    unroll_loops_above()
+    return (
+        weights[INDEX.solid_cells] * _real(covers - cracked)
+        + weights[INDEX.cracked_cells] * _real(cracked)
+        + weights[INDEX.numbered_cells] * _real(discs - covers)
+        + weights[INDEX.high_low_numbers] * _real(high_lows)
+        + weights[INDEX.low_number_height_risk] * _real(low_risk)
+    )
+
+
+@helper
+def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: Table) -> Lanes:
+    """covered_height_risk, and the two rise-aware features that weigh the same sums otherwise."""
+    edge_solid = edge_cracked = inner_solid = inner_cracked = spread(0, np.uint16, BYTE_LANES)
+    for column in range(SIZE):
+        ones, eights = columns.ones[column], columns.eights[column]
+        solid = _sum_of_squared_elevations(eights & ~ones)
+        cracked = _sum_of_squared_elevations(eights & ones)
+        if column == 0 or column == SIZE - 1:
+            edge_solid, edge_cracked = edge_solid + solid, edge_cracked + cracked
+        else:
+            inner_solid, inner_cracked = inner_solid + solid, inner_cracked + cracked
+    unroll_loops_above()
+
+    # x 0.72 = 18 / 25 if cracked, and x 1.65 = 33 / 20 on an edge.
+    edge = cast(25 * edge_solid + 18 * edge_cracked, np.uint32)
+    inner = cast(25 * inner_solid + 18 * inner_cracked, np.uint32)
+    value = weights[INDEX.covered_height_risk] / 500 * _real(33 * edge + 20 * inner)
+
+    debt_weight = (
+        weights[INDEX.cover_altitude_debt]
+        + weights[INDEX.imminent_cover_altitude_debt] * (5 - moves_until_rise) / 4
+    )
+    if debt_weight:
+        # x 0.65 = 13 / 20 if cracked, and x 1.3 = 13 / 10 on an edge.
+        edge = cast(20 * edge_solid + 13 * edge_cracked, np.uint32)
+        inner = cast(20 * inner_solid + 13 * inner_cracked, np.uint32)
+        value += debt_weight / 200 * _real(13 * edge + 10 * inner)
+    return value
+
+
+@helper
+def _vertical_options(heights: Scratch, tallies: Scratch) -> Lanes:
+    """Columns that the next disc would fill to its own value: the mean over the tallied discs."""
+    options = discs = spread(0, np.uint8, BYTE_LANES)  # at most 7 x 32
+    for height in range(SIZE):
+        discs += tallies[height]
+        for column in range(SIZE):
+            options = where(heights[column] == height, options + tallies[height], options)
+    unroll_loops_above()
+    return _real(options) / _real(maximum(discs, 1))

@@ -1,0 +1,75 @@
+"""The study's hand-made leaf: a weighted sum of features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from drop7kit.arguments import finite_number, suggestion
+from drop7kit.leaves.fair.kernel import fair_leaf
+from drop7kit.leaves.fair.weights import DEFAULT_WEIGHTS, FEATURES
+from drop7kit.leaves.leaf import CompiledLeaf, Leaf
+from drop7kit.positions.batch import as_batch
+from drop7kit.positions.position import Position, require_position
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class FairLeaf(Leaf):
+    """The fair leaf. Set any of the 30 weights by name: `FairLeaf(solid_exposure=1250)`."""
+
+    _weights: tuple[float, ...]
+
+    def __init__(self, **weights: float) -> None:
+        for name in weights.keys() - DEFAULT_WEIGHTS.keys():
+            raise ValueError(f"The fair leaf has no feature {name!r}. {suggestion(name, FEATURES)}")
+        checked = {name: finite_number(name, weight) for name, weight in weights.items()}
+        object.__setattr__(self, "_weights", tuple((DEFAULT_WEIGHTS | checked).values()))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(zip(FEATURES, self._weights, strict=True))
+
+    @property
+    def changes(self) -> dict[str, float]:
+        """The weights that are not the study's."""
+        return {name: w for name, w in self.weights.items() if w != DEFAULT_WEIGHTS[name]}
+
+    def terms(self, position: Position) -> pd.DataFrame:
+        """Each feature's value, weight and contribution. The contributions add up to the leaf."""
+        values = self.features([require_position(position)]).iloc[0]
+        terms = pd.DataFrame({"value": values, "weight": self._weights}).rename_axis("feature")
+        return terms.assign(contribution=terms["value"] * terms["weight"] + 0.0)
+
+    @staticmethod
+    def features(
+        boards: Any, next_discs: ArrayLike | None = None, moves_until_rise: ArrayLike | None = None
+    ) -> pd.DataFrame:
+        """A row for each board and a column for each feature. The arguments are as in `values`."""
+        batch = as_batch(boards, next_discs, moves_until_rise)
+        # A feature is the leaf that weighs it alone, so the search's own kernel gives them all.
+        return pd.DataFrame({name: leaf.values(batch) for name, leaf in _ALONE.items()})
+
+    @cached_property
+    def _weight_vector(self) -> NDArray[np.float64]:
+        return np.array(self._weights)
+
+    def compiled(self) -> CompiledLeaf:
+        return CompiledLeaf(fair_leaf().address, self._weight_vector)
+
+    def settings(self) -> dict[str, Any]:
+        return {"kind": "FairLeaf", **self.changes}
+
+    @property
+    def label(self) -> str:
+        if len(self.changes) > 2:
+            return f"{len(self.changes)} changed weights"
+        return " ".join(f"{name}={weight:.12g}" for name, weight in self.changes.items())
+
+    def __repr__(self) -> str:
+        return f"FairLeaf({', '.join(f'{name}={w!r}' for name, w in self.changes.items())})"
+
+
+_ALONE = {name: FairLeaf(**dict.fromkeys(FEATURES, 0.0) | {name: 1.0}) for name in FEATURES}

@@ -1,0 +1,1 @@
+"""Policies that let played-out futures overrule the reference search's column."""

@@ -1,0 +1,1 @@
+"""What a user holds: positions, their moves, notation, pictures and files."""

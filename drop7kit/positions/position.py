@@ -1,0 +1,152 @@
+"""A position: all that a player may know."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from drop7kit.arguments import whole_number
+from drop7kit.engine.board import load_board, pack, unpack
+from drop7kit.engine.constants import CRACKED, MOVES_PER_RISE, SIZE
+from drop7kit.engine.rules import poppers
+from drop7kit.positions.notation import read_notation
+from drop7kit.positions.picture import board_svg
+from drop7kit.simd.compiler import kernel
+from drop7kit.simd.lanes import WORD_LANES
+from drop7kit.simd.memory import Table, store
+
+_DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
+
+
+@dataclass(frozen=True, init=False, repr=False, slots=True)
+class Position:
+    """A settled board, the next disc (1 to 7) and the moves until the rise (1 to 5).
+
+    The board's codes are 0 for empty, 1 to 7, 8 for a solid cover and 9 for a cracked one.
+    """
+
+    cells: bytes  # the 49 codes, top row first
+    next_disc: int
+    moves_until_rise: int
+
+    def __init__(self, board: ArrayLike, next_disc: int, moves_until_rise: int) -> None:
+        boards = checked_boards([board])
+        next_disc = whole_number("The next disc", next_disc, 1, SIZE)
+        clock = whole_number("The moves until the rise", moves_until_rise, 1, MOVES_PER_RISE)
+        require_settled(boards)
+        self._fill(boards.tobytes(), next_disc, clock)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read '<49 cells> next 6 rise 3'. Lines, spaces or / may split the rows; . is empty."""
+        cells, next_disc, moves_until_rise = read_notation(text)
+        return cls(np.frombuffer(cells, np.uint8), next_disc, moves_until_rise)
+
+    @classmethod
+    def from_engine(cls, cells: bytes, next_disc: int, moves_until_rise: int) -> Self:
+        """A position that the engine produced, and that therefore needs no checks."""
+        position = object.__new__(cls)
+        position._fill(cells, next_disc, moves_until_rise)
+        return position
+
+    def _fill(self, cells: bytes, next_disc: int, moves_until_rise: int) -> None:
+        object.__setattr__(self, "cells", cells)
+        object.__setattr__(self, "next_disc", next_disc)
+        object.__setattr__(self, "moves_until_rise", moves_until_rise)
+
+    @property
+    def board(self) -> NDArray[np.uint8]:
+        """A read-only 7 x 7 array, top row first."""
+        return np.frombuffer(self.cells, np.uint8).reshape(SIZE, SIZE)
+
+    @property
+    def heights(self) -> tuple[int, ...]:
+        return tuple(SIZE - self.cells[column::SIZE].count(0) for column in range(SIZE))
+
+    @property
+    def legal_columns(self) -> tuple[int, ...]:
+        return tuple(column for column in range(SIZE) if not self.cells[column])
+
+    @property
+    def occupancy(self) -> int:
+        return SIZE * SIZE - self.cells.count(0)
+
+    def mirrored(self) -> Self:
+        return self.from_engine(
+            self.board[:, ::-1].tobytes(), self.next_disc, self.moves_until_rise
+        )
+
+    def grid(self) -> str:
+        """Seven lines of cells and one for the disc and the clock. `parse` reads it back."""
+        rows = (" ".join(str(code or ".") for code in row) for row in self.board)
+        return "\n".join([*rows, f"next {self.next_disc} rise {self.moves_until_rise}"])
+
+    def svg(self, **marks: Any) -> str:
+        """The picture. See `board_svg` for the marks."""
+        return board_svg(self.board, self.next_disc, self.moves_until_rise, **marks)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __str__(self) -> str:
+        board = self.cells.translate(_DIGITS).decode()
+        return f"{board} next {self.next_disc} rise {self.moves_until_rise}"
+
+    def __repr__(self) -> str:
+        return f"Position.parse({str(self)!r})"
+
+
+def require_position(position: object) -> Position:
+    if not isinstance(position, Position):
+        raise TypeError(
+            f"position must be a Position, not {type(position).__name__}. "
+            "Position.parse(text) makes one."
+        )
+    return position
+
+
+def require_legal(position: Position, column: object) -> int:
+    column = whole_number("A column", column, 0, SIZE - 1)
+    if column not in position.legal_columns:
+        raise ValueError(f"Column {column} is full")
+    return column
+
+
+def checked_boards(boards: Any) -> NDArray[np.uint8]:
+    """Boards of shape (n, 7, 7) whose codes are valid and whose discs do not float."""
+    given = np.asarray(boards)
+    if given.shape[1:] not in {(SIZE, SIZE), (SIZE * SIZE,)} or given.dtype.kind not in "iuf":
+        raise ValueError(
+            f"A board must be 7 x 7 numbers, not {given.dtype} of shape {given.shape[1:]}. "
+            "Position.parse reads text."
+        )
+    given = given.reshape(-1, SIZE, SIZE)
+    codes = np.nan_to_num(given).clip(0, CRACKED).astype(np.uint8)
+    _refuse(given, codes != given, "is not a code from 0 to 9")
+    _refuse(codes, (codes[:, :-1] != 0) & (codes[:, 1:] == 0), "floats above an empty cell")
+    return codes
+
+
+def require_settled(boards: NDArray[np.uint8]) -> None:
+    planes = pack(boards)
+    _find_poppers(planes)
+    if planes[0].any():
+        reason = "equals its column's height or its row run's length, so should already have popped"
+        _refuse(boards, unpack(planes[:1]), reason)
+
+
+def _refuse(boards: NDArray[Any], faults: NDArray[Any], reason: str) -> None:
+    if faults.any():
+        index, row, column = np.unravel_index(faults.argmax(), faults.shape)
+        which = f" of board {index}" if len(boards) > 1 else ""
+        raise ValueError(
+            f"The {boards[index, row, column]} in column {column}, "
+            f"row {row + 1} from the top{which}, {reason}."
+        )
+
+
+@kernel("void(uint64[:, ::1])")
+def _find_poppers(planes: Table) -> None:
+    for start in range(0, planes.shape[1], WORD_LANES):
+        store(planes, 0, start, poppers(load_board(planes, start)))

@@ -1,0 +1,142 @@
+"""Audit 06's probes: where a decision's time goes, and how much of the tree is repeats."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import carray
+from numpy.typing import NDArray
+
+from drop7kit.cohorts.cohort import run_cohort
+from drop7kit.engine.board import PLANES
+from drop7kit.engine.constants import after_move
+from drop7kit.leaves.fair.leaf import FairLeaf
+from drop7kit.leaves.fair.weights import RISE_AWARE_WEIGHTS
+from drop7kit.leaves.leaf import LEAF_SIGNATURE, CompiledLeaf
+from drop7kit.leaves.learned.leaf import LearnedLeaf
+from drop7kit.policies.baselines import LowestColumn
+from drop7kit.policies.expectimax import REFERENCE, Expectimax, require_search
+from drop7kit.policies.selective import SelectiveSearch
+from drop7kit.positions.batch import Batch
+from drop7kit.positions.position import Position
+from drop7kit.probes.boards import game_positions, searchable
+from drop7kit.search.expansion import NO_MOVE, Expansion
+from drop7kit.search.nodes import root_nodes
+from drop7kit.search.tree import Search
+from drop7kit.search.work import worst_case_work
+from drop7kit.simd.compiler import callback
+from drop7kit.simd.memory import Table
+
+_MOST_CENSUS_WORK = worst_case_work(5, 7)  # the census holds a whole level in memory
+
+
+@callback(LEAF_SIGNATURE)
+def _free_leaf(_: int, __: int, count: int, ___: int, ____: int, out: int) -> None:
+    carray(out, count, np.float64)[:] = 0
+
+
+class _FreeLeaf(FairLeaf):
+    def compiled(self) -> CompiledLeaf:
+        return CompiledLeaf(_free_leaf().address, np.empty(0))
+
+
+@dataclass(frozen=True)
+class _TimedSearch(Search):
+    last_plies: list[float] = field(default_factory=list)
+
+    def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
+        start = time.perf_counter()
+        super().last_ply(nodes, clock, out)
+        self.last_plies.append(time.perf_counter() - start)
+
+
+def time_split(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
+    """Milliseconds a decision, by part, and the speed-up if that part were free.
+
+    The tree is the same under any leaf, so a leaf that does nothing shows what the moves cost.
+    "Tables" is everything above the last ply: merging boards, backing values up, and Python.
+    """
+    search, positions = require_search(search), searchable(boards)
+    (whole, last_ply), (_, moves) = (
+        np.mean([_best_times(policy, position) for position in positions], axis=0)
+        for policy in (search, replace(search, leaf=_FreeLeaf()))
+    )
+    parts = pd.Series({"leaves": last_ply - moves, "moves": moves, "tables": whole - last_ply})
+    return pd.DataFrame(
+        {
+            "milliseconds": 1e3 * parts,
+            "share": parts / whole,
+            "speed_up_if_free": whole / (whole - parts),
+        }
+    )
+
+
+def _best_times(policy: Expectimax, position: Position) -> NDArray[np.float64]:
+    table, times = Batch.of([position]).table, []
+    for _ in range(3):
+        search, start = _TimedSearch(**vars(policy.search())), time.perf_counter()
+        search.decide(table, position.moves_until_rise, policy.depth)
+        times.append((time.perf_counter() - start, sum(search.last_plies)))
+    return np.min(times, axis=0)
+
+
+def census(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
+    """A row of counts for each position's search, at its full depth.
+
+    `lines` are the sampled moves of a search with no memo, `samples` those left once equal
+    positions are merged, and `moves` those played once a move that reveals nothing is played once.
+    `leaves` are the last ply's surviving samples; the other counts are of distinct boards among
+    them, within one move's samples, one node's, and the whole decision's.
+    """
+    if require_search(search).worst_case_work > _MOST_CENSUS_WORK:
+        raise ValueError(f"The census is for searches up to d5s7, and {search.label} is larger")
+    return pd.DataFrame(_count(position, search) for position in searchable(boards))
+
+
+def _count(position: Position, policy: Expectimax) -> dict[str, int]:
+    nodes, clock = root_nodes(Batch.of([position]).table)[0], position.moves_until_rise
+    counts = dict.fromkeys(("lines", "samples", "moves"), 0)
+    ways: NDArray[Any] = np.ones(1)  # how many lines reach each node
+    for depth in range(policy.depth, 0, -1):
+        level = policy.search().expand(nodes, clock, depth)
+        ways_of_edges = np.broadcast_to(ways[:, None, None], level.edges.shape)
+        counts["lines"] += int(ways_of_edges[level.edges != NO_MOVE].sum())
+        counts["samples"] += int(np.count_nonzero(level.edges != NO_MOVE))
+        counts["moves"] += level.outcomes
+        ways = np.bincount(level.edges[level.edges >= 0], ways_of_edges[level.edges >= 0])
+        nodes, clock = level.children, after_move(clock)
+    return counts | _distinct_boards(level)
+
+
+def _distinct_boards(level: Expansion) -> dict[str, int]:
+    """Children come board by board, so a board's number is a count of the changes before it."""
+    planes, (_, columns, strata) = level.children[:PLANES], level.edges.shape
+    numbers = np.concatenate([[0], (planes[:, 1:] != planes[:, :-1]).any(axis=0).cumsum(), [-1]])
+    boards = numbers[level.edges.clip(-1)]
+
+    def distinct(group: int) -> int:
+        ordered = np.sort(boards.reshape(-1, group), axis=1)
+        return int(np.count_nonzero(np.diff(ordered, prepend=-1)))
+
+    return {
+        "leaves": int(np.count_nonzero(boards >= 0)),
+        "boards_by_move": distinct(strata),
+        "boards_by_node": distinct(columns * strata),
+        "boards": int(boards.max(initial=-1)) + 1,
+    }
+
+
+def signature() -> str:
+    """One hash of every bit of many leaf and search values. It is the same on every processor."""
+    boards = game_positions(run_cohort(LowestColumn(), 0, 40, store=False))
+    positions, digest = boards.positions()[::60], hashlib.sha256()
+    for leaf in (FairLeaf(), FairLeaf(roughness=-30, **RISE_AWARE_WEIGHTS), LearnedLeaf()):
+        digest.update(leaf.values(boards).tobytes())
+    searches = [REFERENCE, Expectimax(3, 7), Expectimax(2, 19), SelectiveSearch(3)]
+    for policy in searches:
+        for position in positions:
+            digest.update(np.nan_to_num(policy.decide(position).values).tobytes())
+    return digest.hexdigest()[:16]

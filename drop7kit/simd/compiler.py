@@ -1,0 +1,119 @@
+"""How kernels are compiled and cached.
+
+A *kernel* is compiled code that Python calls. It allocates nothing, releases the GIL and checks no
+index, so the Python beside it validates the input and allocates the output. A *helper* is
+compiled code that only other compiled code calls.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from platformdirs import user_cache_path
+
+from drop7kit.notices import notify
+
+# In import order: a part's kernels can call only those of the parts before it.
+PARTS = (
+    *("simd", "engine", "positions", "leaves", "search", "policies", "cohorts", "training"),
+    *("statistics", "probes"),
+)
+# No reference counting and no checks for division by zero. Fast maths stays off: it would make
+# results depend on the processor.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_TARGET = cpu_target.target_context.codegen().magic_tuple()
+
+HAS_AVX512 = "+avx512bw" in _TARGET[2] or _TARGET[1] == "x86-64-v4"
+HAS_AVX2 = "+avx2" in _TARGET[2] or _TARGET[1] == "x86-64-v3"
+
+helper: Callable[[Callable[..., Any]], Any] = numba.njit(
+    forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+)
+
+# Scratch dies with the function that asks for it, so numba must paste these into their callers.
+allocator: Callable[[Callable[..., Any]], Any] = numba.njit(inline="always", **_OPTIONS)
+
+
+def kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a function for one signature at its first call, or load it from the cache."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        compiled = _on_demand(
+            function, lambda: numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+        )
+        return lambda *arguments: compiled()(*arguments)
+
+    return decorate
+
+
+def callback(signature: Any) -> Callable[[Callable[..., Any]], Callable[[], Any]]:
+    """Like `kernel`, for a C function that kernels call by address. Call the result to get it."""
+    return lambda function: _on_demand(
+        function, lambda: numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    )
+
+
+def _on_demand(function: Callable[..., Any], compile_it: Callable[[], Any]) -> Callable[[], Any]:
+    compiled: list[Any] = []
+
+    def get() -> Any:
+        if not compiled:
+            with global_compiler_lock:
+                if not compiled:  # another thread may have compiled it while this one waited
+                    with _cached_by_source(function), _announced(function):
+                        compiled.append(compile_it())
+        return compiled[0]
+
+    return get
+
+
+@contextmanager
+def _cached_by_source(function: Callable[..., Any]) -> Iterator[None]:
+    """Numba misses edits to a callee in another file, so name the cache after all the sources."""
+    usual = numba.config.CACHE_DIR
+    root = Path(usual) if usual else user_cache_path("drop7kit") / "compiled"
+    part = function.__module__.split(".")[1]
+    numba.config.CACHE_DIR = str(root / f"{part}-{_SOURCE_HASHES[part]}")
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def _hash_sources() -> dict[str, str]:
+    digest = hashlib.sha256(repr((_TARGET, numba.__version__)).encode())
+    hashes = {}
+    for part in PARTS:
+        for source in sorted((Path(__file__).parents[1] / part).rglob("*.py")):
+            digest.update(source.read_bytes())
+        hashes[part] = digest.hexdigest()[:16]
+    return hashes
+
+
+# Taken at import, so that a file edited later cannot label the code that was already loaded.
+_SOURCE_HASHES = _hash_sources()
+
+
+class _Announcer(event.Listener):
+    def __init__(self, message: str) -> None:
+        self.announce_once = cache(lambda: notify(message))
+
+    def on_start(self, _: object) -> None:
+        self.announce_once()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def _announced(function: Callable[..., Any]) -> Any:
+    """Say what is being compiled, unless it comes from the cache."""
+    name = function.__name__.strip("_").replace("_", " ")
+    announcer = _Announcer(f"compiling '{name}' for this processor (first use only)")
+    return event.install_listener("numba:run_pass", announcer)

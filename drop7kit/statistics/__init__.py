@@ -1,0 +1,1 @@
+"""What games show: estimates, comparisons, luck and sweeps."""
