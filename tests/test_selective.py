@@ -62,3 +62,14 @@ def test_its_settings():
         d7.SelectiveSearch(leaf=d7.FairLeaf())
     with pytest.raises(ValueError, match="depth"):
         d7.SelectiveSearch(6)
+
+
+def test_the_stages_drop_columns_and_end_in_the_decision():
+    policy = d7.SelectiveSearch()
+    for position in (d7.FIXTURES["walked"], d7.FIXTURES["walked"].mirrored()):
+        stages = policy.stages(position)
+        assert stages[0] == d7.SelectiveSearch(depth=1).decide(position)
+        assert stages[-1] == policy.decide(position)
+        running = [np.isfinite(stage.values).sum() for stage in stages]
+        assert running == sorted(running, reverse=True)
+        assert running[-1] < running[0] == len(position.legal_columns)

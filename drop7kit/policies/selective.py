@@ -5,9 +5,18 @@ from typing import Any
 
 from drop7kit.arguments import seed_number, whole_number
 from drop7kit.leaves.learned.leaf import LearnedLeaf
-from drop7kit.policies.policy import DEFAULT_POLICY_SEED, Choices, Policy
+from drop7kit.policies.policy import (
+    DEFAULT_POLICY_SEED,
+    Choices,
+    Decision,
+    Policy,
+    first_decision,
+    playable,
+)
+from drop7kit.positions.position import Position
+from drop7kit.search.nodes import root_nodes
 from drop7kit.search.selective import Deepening, Stage
-from drop7kit.search.tree import Search, on_real_boards
+from drop7kit.search.tree import Search, mirrored_back, on_real_boards
 from drop7kit.simd.memory import Table
 
 STRATA = 7
@@ -41,13 +50,25 @@ class SelectiveSearch(Policy):
                 f"leaf must be a LearnedLeaf, which the margins suit, not {self.leaf!r}"
             )
 
-    def choose(self, positions: Table, clock: int) -> Choices:
+    def _deepening(self) -> Deepening:
         search = Search(self.leaf, STRATA, self.leaf.terminal_utility, self.policy_seed)
         stages = tuple(each._replace(repeats=each.repeats * self.effort) for each in _ROOT)
-        deepening = Deepening(search, stages[: self.depth], _INNER)
+        return Deepening(search, stages[: self.depth], _INNER)
+
+    def choose(self, positions: Table, clock: int) -> Choices:
+        deepening = self._deepening()
         return Choices(
             *on_real_boards(positions, lambda roots: deepening.root_values(roots, clock))
         )
+
+    def stages(self, position: Position) -> list[Decision]:
+        """The decision as it stood after each ply. The last is the one that `decide` gives.
+
+        There are fewer than `depth` if one column was left alone sooner.
+        """
+        root, mirrored = root_nodes(playable(position))
+        stages = self._deepening().stages(root, position.moves_until_rise)
+        return [first_decision(Choices(*mirrored_back(each, mirrored))) for each in stages]
 
     def changes(self) -> dict[str, Any]:
         return {k: v for k, v in super().changes().items() if k != "leaf" or v != LearnedLeaf()}

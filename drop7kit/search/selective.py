@@ -51,16 +51,17 @@ class Deepening:
 
     def root_values(self, roots: Table, clock: int) -> Values:
         """[column, root]. Roots go one by one, since shared children would change their repeats."""
-        return np.hstack([self._root(roots[:, [i]], clock) for i in range(roots.shape[1])])
+        return np.hstack([self.stages(roots[:, [i]], clock)[-1] for i in range(roots.shape[1])])
 
-    def _root(self, root: Table, clock: int) -> Values:
-        values = self._one_ply(root, clock, self.root[0])
+    def stages(self, root: Table, clock: int) -> list[Values]:
+        """One root's values after each stage. They end early once a single column is left."""
+        stages = [self._one_ply(root, clock, self.root[0])]
         for ply, stage in enumerate(self.root[1:], 2):
-            running = _still_running(values, stage)
+            running = _still_running(stages[-1], stage)
             if np.count_nonzero(running > -np.inf) == 1:
                 break
-            values = self._deeper(root, clock, ply, stage, running)
-        return values
+            stages.append(self._deeper(root, clock, ply, stage, running))
+        return stages
 
     def _one_ply(self, nodes: Table, clock: int, stage: Stage) -> Values:
         return _repeated(
