@@ -10,7 +10,12 @@ from drop7kit.statistics.luck import game_luck, weighed
 @cache
 def played_with_luck(policy, games, max_moves=2000):
     rows = d7.run_cohort(policy, 0x41000000, games, max_moves, store=False)
-    return rows["score"].to_numpy(float), game_luck(rows)
+    return rows, game_luck(rows)
+
+
+def removed_in_cohorts_of(size, rows, luck):
+    cohorts = np.arange(len(rows)).reshape(-1, size)
+    return np.concatenate([weighed(luck[each], rows.iloc[each]) for each in cohorts])
 
 
 def test_rows_keep_their_order_and_gain_one_column():
@@ -25,17 +30,31 @@ def test_rows_keep_their_order_and_gain_one_column():
 
 
 def test_a_games_multiples_come_from_the_other_games_alone():
-    scores, luck = played_with_luck(d7.Expectimax(2, 7), 200)
-    changed = scores.copy()
-    changed[0] += 1e6
-    assert weighed(luck, changed)[0] == pytest.approx(weighed(luck, scores)[0])
-    assert weighed(luck, changed)[1] != pytest.approx(weighed(luck, scores)[1])
-    assert weighed(luck[:1], scores[:1]) == pytest.approx([luck[0].sum()])
+    rows, luck = (each[:8] for each in played_with_luck(d7.Expectimax(2, 7), 200))
+    for name, value in {"score": 10**6, "censored": True, "columns": "3" * 900}.items():
+        changed = rows.assign(columns="3" * 40)
+        before = weighed(luck, changed)
+        changed.loc[0, name] = value
+        assert weighed(luck, changed)[0] == pytest.approx(before[0])
+        assert weighed(luck, changed)[1] != pytest.approx(before[1])
+    assert weighed(luck[:1], rows[:1]) == [0]
 
 
 def test_it_cuts_the_variance():
-    scores, luck = played_with_luck(d7.Expectimax(2, 7), 200)
-    assert scores.var() / (scores - weighed(luck, scores)).var() > 4
+    rows, luck = played_with_luck(d7.Expectimax(2, 7), 200)
+    assert rows["score"].var() / (rows["score"] - weighed(luck, rows)).var() > 4
+
+
+@pytest.mark.parametrize(
+    ("policy", "max_moves"),
+    [(d7.Expectimax(1), cap) for cap in (5, 20, 30, 40)] + [(d7.RandomColumn(), 2000)],
+    ids=str,
+)
+def test_it_adds_no_noise_at_a_low_cap_or_for_a_weak_policy(policy, max_moves):
+    rows, luck = played_with_luck(policy, 200, max_moves)
+    for size in (1, 2, 4, 20, 200):
+        adjusted = rows["score"] - removed_in_cohorts_of(size, rows, luck)
+        assert adjusted.std() < 1.05 * rows["score"].std()
 
 
 @pytest.mark.parametrize(
@@ -51,8 +70,6 @@ def test_it_cuts_the_variance():
     ids=str,
 )
 def test_luck_has_mean_zero_in_cohorts_of_any_size(policy, games, max_moves):
-    scores, luck = played_with_luck(policy, games, max_moves)
-    for size in (1, 4, games):
-        pieces = zip(np.split(luck, games // size), np.split(scores, games // size), strict=True)
-        removed = np.concatenate([weighed(*piece) for piece in pieces])
+    rows, luck = played_with_luck(policy, games, max_moves)
+    for removed in (*luck.T, *(removed_in_cohorts_of(size, rows, luck) for size in (4, games))):
         assert abs(removed.mean()) <= 3.5 * removed.std() / games**0.5

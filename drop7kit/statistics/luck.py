@@ -5,7 +5,7 @@ better the reveals were. Each has mean zero whatever the policy, and however wro
 subtracting multiples of their sums leaves the expected score alone, and removes most of its noise.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,10 @@ from drop7kit.engine.board import PLANES
 from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.engine.draws import UNSTRATIFIED, mixed
-from drop7kit.engine.lockstep import Turn
 from drop7kit.engine.moves import (
     DISC_ROW,
     FATE_ROW,
     KEY_ROW,
-    MOVE_ROWS,
     POINTS_ROW,
     POSITION_ROWS,
     REVEALS_ROW,
@@ -29,39 +27,53 @@ from drop7kit.engine.moves import (
 )
 from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.expectimax import Expectimax
+from drop7kit.positions.batch import Batch
 from drop7kit.simd.memory import Table
-from drop7kit.statistics.rows import checked_games, replay_checked
+from drop7kit.statistics.replayed import in_blocks, replayed
+from drop7kit.statistics.rows import checked_games
 from drop7kit.threads import map_in_threads
 
 _REVEAL_SAMPLES = 14
 _FRESH = 0x4C55434B  # keeps those samples apart from the game's own reveals, and from any policy's
-_GAMES_AT_ONCE = 128
+_MOVES_AT_ONCE = 256
 _FELT_AFTER = 30  # about how many moves it takes for luck to show in the score
-# The multiples start from 1, with the weight of this many games of this much luck, so that a small
-# cohort cannot fit wild ones.
+# The multiples start from a guess, with the weight of this many games of this much luck, so that a
+# small cohort cannot fit wild ones.
 _PRIOR_GAMES, _PRIOR_LUCK = 3, np.array([60_000.0, 150_000.0])
+_SHORTEST_GAME, _LONG_GAME, _ENOUGH_OTHERS = 20, 70, 4
+
+
+class Luck(NamedTuple):
+    """For each move, in the learned leaf's points."""
+
+    value: NDArray[np.float64]  # of the position, with the disc that was dealt
+    disc: NDArray[np.float64]
+    reveal: NDArray[np.float64]
 
 
 def luck_adjusted(games: pd.DataFrame, workers: int | None = None) -> pd.DataFrame:
     """The same rows, with `adjusted_score`: the same mean as `score`, with much less variance."""
     ordered = checked_games("games", games, ["score", "columns"])
-    adjusted = ordered["score"] - weighed(
-        game_luck(ordered, workers), ordered["score"].to_numpy(float)
-    )
+    adjusted = ordered["score"] - weighed(game_luck(ordered, workers), ordered)
     return games.assign(adjusted_score=games["seed"].map(adjusted.set_axis(ordered["seed"])))
 
 
 def game_luck(games: pd.DataFrame, workers: int | None = None) -> NDArray[np.float64]:
     """For each game, the total luck of its discs and of its reveals, in points."""
-    blocks = [
-        games.iloc[start : start + _GAMES_AT_ONCE] for start in range(0, len(games), _GAMES_AT_ONCE)
-    ]
-    return np.vstack(map_in_threads(_luck_of_block, blocks, workers))
+    totals = []
+    for block in in_blocks(games):
+        moves, rows, numbers = replayed(block)
+        luck = move_luck(moves, workers)
+        # Luck just before the cap cannot pay off. This weight is known before the move, so it
+        # adds no bias.
+        weight = np.minimum((block["max_moves"].to_numpy()[rows] - numbers) / _FELT_AFTER, 1)
+        totals.append([np.bincount(rows, weight * each) for each in (luck.disc, luck.reveal)])
+    return np.hstack(totals, dtype=float).T
 
 
-def weighed(luck: NDArray[np.float64], scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def weighed(luck: NDArray[np.float64], games: pd.DataFrame) -> NDArray[np.float64]:
     """Each game's luck, weighed by a regression on the *other* games, which keeps it unbiased."""
-    others = max(len(scores) - 1, 1)
+    scores, others = games["score"].to_numpy(float), max(len(games) - 1, 1)
     luck_sum, score_sum = luck.sum(axis=0) - luck, scores.sum() - scores
     squares = luck[:, :, None] * luck[:, None, :]
     products = luck * scores[:, None]
@@ -70,24 +82,38 @@ def weighed(luck: NDArray[np.float64], scores: NDArray[np.float64]) -> NDArray[n
     )
     with_score = products.sum(axis=0) - products - luck_sum * score_sum[:, None] / others
     prior = _PRIOR_GAMES * _PRIOR_LUCK**2
-    multiples = np.linalg.solve(covariance + np.diag(prior), (with_score + prior)[:, :, None])
+    with_score += np.outer(_guessed_multiples(games), prior)
+    multiples = np.linalg.solve(covariance + np.diag(prior), with_score[:, :, None])
     return (multiples[:, :, 0] * luck).sum(axis=1)
 
 
-def _luck_of_block(games: pd.DataFrame) -> NDArray[np.float64]:
-    judge = Expectimax(1, SIZE, leaf=LearnedLeaf())
-    luck, caps = np.zeros((len(games), 2)), games["max_moves"].to_numpy()
+def _guessed_multiples(games: pd.DataFrame) -> NDArray[np.float64]:
+    """From 0 to 1, and again from the other games alone.
 
-    def watch(turn: Turn, playing: NDArray[Any]) -> None:
-        # Luck just before the cap cannot pay off. This weight is known before the move, so it
-        # adds no bias.
-        weight = np.minimum((caps[playing] - turn.move) / _FELT_AFTER, 1)
-        by_disc = _values_by_disc(judge, turn.table, turn.clock)
-        dealt = by_disc[turn.table[DISC_ROW].view(np.int64) - 1, np.arange(len(playing))]
-        luck[playing, 0] += weight * (dealt - by_disc.mean(axis=0))
-        luck[playing, 1] += weight * _reveal_luck(judge, turn.table[:MOVE_ROWS], turn.clock)
+    The leaf prices luck for a strong player with no cap. Luck pays by putting off death, so it is
+    worth little where games reach their cap, or are soon lost whatever comes. Too large a multiple
+    adds noise, so with little evidence the guess stays low.
+    """
+    others = len(games) - 1
+    died, moves = games["censored"].to_numpy() == 0, games["columns"].str.len().to_numpy(float)
+    deaths, length = died.sum() - died, (moves.sum() - moves) / max(others, 1)
+    dying = deaths / np.maximum(others + (deaths < others), 1)
+    strength = np.interp(length, [_SHORTEST_GAME, _LONG_GAME], [0, 1])
+    return dying * strength * min(others / _ENOUGH_OTHERS, 1)
 
-    replay_checked(games, watch)
+
+def move_luck(moves: Batch, workers: int | None = None) -> Luck:
+    """Judge each move of a batch that has its columns and its reveals' keys."""
+    judge, luck = Expectimax(1, SIZE, leaf=LearnedLeaf()), Luck(*np.empty((3, len(moves))))
+
+    def judge_piece(piece: tuple[int, NDArray[np.intp], Table]) -> None:
+        clock, places, table = piece
+        by_disc = _values_by_disc(judge, table, clock)
+        dealt = by_disc[table[DISC_ROW].view(np.int64) - 1, np.arange(len(places))]
+        luck.value[places], luck.disc[places] = dealt, dealt - by_disc.mean(axis=0)
+        luck.reveal[places] = _reveal_luck(judge, table, clock)
+
+    map_in_threads(judge_piece, list(moves.by_rise_clock(_MOVES_AT_ONCE)), workers)
     return luck
 
 
