@@ -26,11 +26,13 @@ from drop7kit.positions.fixtures import FIXTURES
 from drop7kit.positions.position import Position
 from drop7kit.probes.playouts import play_out
 from drop7kit.probes.tree import search_tree
-from drop7kit.statistics.bootstrap import lower_bound, mean_estimate
+from drop7kit.statistics.bootstrap import study_lower_bound
 from drop7kit.statistics.comparison import Comparison, compare, games_needed
 from drop7kit.statistics.estimates import (
     Estimate,
     estimates,
+    lower_bound,
+    mean_estimate,
     normal_estimate,
     ratio_estimate,
     share_estimate,
@@ -109,6 +111,7 @@ __all__ = [
     "score_decomposition",
     "search_tree",
     "share_estimate",
+    "study_lower_bound",
     "summary",
     "sweep",
     "train",

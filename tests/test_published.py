@@ -46,5 +46,5 @@ def test_finding_03():
     vetoed = d7.run_cohort(d7.RolloutVeto(), **cohort)
     result = d7.compare(vetoed, d7.run_cohort(d7.Expectimax(), **cohort))
     assert round(result.mean_difference, 3) == -46_510.469
-    assert round(result.lower_bound, 3) == -91_924.580
+    assert round(result.study_lower_bound, 3) == -91_924.580
     assert (result.record, vetoed["vetoes"].sum()) == ("9-4-19", 68)

@@ -7,6 +7,7 @@ from helpers import SHIPPED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain.game import mulberry32
+from scipy.stats import binomtest
 
 import drop7kit as d7
 from drop7kit.statistics import bootstrap
@@ -31,9 +32,9 @@ def test_the_statistics_of_finding_03():
         d7.load_games(name, 0xA51E0000, 32, 600, SHIPPED) for name in ("rollout veto", "d4s5")
     )
     result = d7.compare(vetoed.sample(frac=1, random_state=0), plain)
-    assert result.lower_bound == pytest.approx(-91_924.580, abs=5e-4)
+    assert result.study_lower_bound == pytest.approx(-91_924.580, abs=5e-4)
     assert (round(result.sign_test, 4), round(result.sd)) == (0.0436, 159_175)
-    assert d7.compare(vetoed, plain, "moves").lower_bound == -24.34375
+    assert d7.compare(vetoed, plain, "moves").study_lower_bound == -24.34375
     assert d7.flow_rates(plain)["value"].round(4).tolist() == [2.0200, 1.1308]
     assert round(d7.summary(plain).loc["mean occupancy", "value"], 4) == 23.4335
     assert round(d7.score_decomposition(plain).loc["rises", "value"], 4) == 0.9426
@@ -63,15 +64,61 @@ def test_unpaired_cohorts_are_refused():
 
 def test_one_game_is_too_few_to_tell():
     result = d7.compare(cohort(games=1), cohort(d7.FirstLegal(), 1))
-    assert result.lower_bound == result.mean_difference != 0
+    assert np.isnan([result.lower_bound, *result.interval]).all()
+    assert "nan" not in repr(result)
     assert math.isnan(result.detectable_effect)
     assert result.verdict == "too few games to tell"
 
 
-def test_equal_policies_seldom_get_a_verdict_from_small_cohorts():
-    one, other = (cohort(d7.RandomColumn(seed), 300) for seed in (1, 2))
-    verdicts = [d7.compare(one[at : at + 3], other[at : at + 3]).verdict for at in range(0, 300, 3)]
-    assert verdicts.count("better") + verdicts.count("worse") <= 10
+@pytest.fixture(scope="module")
+def pools():
+    return [
+        d7.load_games(name, 0x48030000, 2000, store=SHIPPED) for name in ("d2s7", "d2s7 learned")
+    ]
+
+
+@pytest.mark.parametrize("size", [4, 8, 16, 64])
+def test_intervals_keep_their_level_on_real_scores(pools, size):
+    fair, learned = pools
+    picks = np.random.default_rng(size).integers(2000, size=(4000, size))
+    for scores in (fair["score"], learned["score"], learned["score"] - fair["score"]):
+        low, high = np.array([d7.mean_estimate(each) for each in scores.to_numpy()[picks]]).T[1:]
+        assert 0.93 <= np.mean((low <= scores.mean()) & (scores.mean() <= high)) <= 0.975
+    for part, whole in (("clears", "moves"), ("wave_points", "score")):
+        parts, wholes = fair[part].to_numpy(), fair[whole].to_numpy()
+        truth = parts.sum() / wholes.sum()
+        low, high = np.array([d7.ratio_estimate(parts[each], wholes[each]) for each in picks]).T[1:]
+        assert np.mean((low <= truth) & (truth <= high)) >= 0.93
+
+
+@pytest.mark.parametrize("size", [2, 3, 8])
+def test_the_verdict_follows_the_interval_and_equal_policies_seldom_get_one(size):
+    one, other = (cohort(d7.Expectimax(1, policy_seed=seed), 200 * size) for seed in (1, 2))
+    results = [d7.compare(one[at::200], other[at::200]) for at in range(200)]
+    decided = [each.verdict in ("better", "worse") for each in results]
+    assert decided == [each.interval[0] > 0 or each.interval[1] < 0 for each in results]
+    assert np.mean(decided) <= 0.07
+
+
+def test_no_interval_leaves_what_is_possible():
+    games = cohort(games=2)
+    spreads = pd.DataFrame(
+        {"spread": [1.0, 900.0], "most_death": 0, "least_death": 0, "chosen_death": 0}
+    )
+    for table in (d7.summary(games), d7.flow_rates(games), d7.probes.summarise_risk(spreads)):
+        assert table["low"].min() >= 0
+    assert d7.score_decomposition(games)["high"].max() <= 1
+    assert d7.mean_estimate(spreads["spread"]).low < 0
+
+
+def test_games_of_several_caps_are_not_averaged():
+    for start, cap in ((0, 5), (3, 50)):
+        d7.run_cohort(d7.LowestColumn(), start, 3, cap)
+    with pytest.raises(ValueError, match="several caps"):
+        d7.load_games("lowest column")
+    mixed = pd.concat([d7.load_games("lowest column", max_moves=cap) for cap in (5, 50)])
+    with pytest.raises(ValueError, match="move caps 5, 50"):
+        d7.summary(mixed)
 
 
 def test_censored_games_are_visible():
@@ -93,10 +140,10 @@ def test_games_needed_inverts_the_detectable_effect():
         d7.games_needed(0, 100)
 
 
-def test_wilsons_interval():
-    assert d7.share_estimate([True] * 81 + [False] * 182) == pytest.approx(
-        (0.308, 0.2553, 0.3662), abs=1e-4
-    )
+@pytest.mark.parametrize(("hits", "tries"), [(81, 263), (0, 4), (9, 9)])
+def test_a_shares_interval_is_the_exact_one(hits, tries):
+    exact = binomtest(hits, tries).proportion_ci()
+    assert d7.share_estimate(np.arange(tries) < hits) == pytest.approx((hits / tries, *exact))
 
 
 def test_a_sweep_of_a_leaf_weight_is_paired_against_the_policy_itself():

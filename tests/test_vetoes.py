@@ -10,7 +10,7 @@ from plain.game import legal
 from plain.structure import gain, quantities, structural_value
 
 import drop7kit as d7
-from drop7kit.policies import rollout_veto
+from drop7kit.policies.vetoes import rollout as rollout_veto
 from drop7kit.policies.vetoes.constructive import (
     POLICY_SEED,
     constructive_columns,

@@ -85,7 +85,7 @@ def load_games(
         first = rows["seed"].min() if seed_start is None else seed_start
         seeds = cohort_seeds(first, games, unseal=True)
         rows, wanted = rows[rows["seed"] <= seeds[-1]], len(seeds)
-    if rows["seed"].duplicated().any():
+    if rows["max_moves"].nunique() > 1:
         caps = ", ".join(map(str, rows["max_moves"].unique()))
         raise ValueError(f"These seeds were played under several caps. Give max_moves: {caps}")
     if (found := rows["seed"].nunique()) < wanted:

@@ -41,7 +41,7 @@ def feature_shares(boards: Any, leaf: FairLeaf = _FAIR) -> pd.DataFrame:
     )
     sizes = (leaf.features(some_boards(boards))[weights.index] * weights).abs()
     whole = sizes.sum(axis=1)
-    rows = {name: ratio_estimate(size, whole) for name, size in sizes.items()}
+    rows = {name: ratio_estimate(size, whole).within(0, 1) for name, size in sizes.items()}
     shares = estimates_frame(rows).assign(mean_magnitude=sizes.mean()).rename_axis("feature")
     return shares.sort_values("value", ascending=False, kind="stable")
 

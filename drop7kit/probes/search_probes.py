@@ -35,7 +35,7 @@ def chance_coverage(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame
             counts += np.bincount(discs.ravel().view(np.int64), minlength=SIZE + 1)
     distinct = np.concatenate(seen)
     rows = {f"{k} distinct": share_estimate(distinct == k) for k in np.unique(distinct)[::-1]}
-    rows["mean distinct"] = normal_estimate(distinct)
+    rows["mean distinct"] = normal_estimate(distinct).within(1, SIZE)
     rows["largest error in a disc's frequency"] = Estimate.exact(
         np.abs(counts[1:] / counts.sum() - 1 / SIZE).max()
     )
@@ -79,8 +79,8 @@ def summarise_risk(rows: pd.DataFrame) -> pd.DataFrame:
     return estimates_frame(
         {
             "share where some column can die": share_estimate(at_risk),
-            "spread where none can": normal_estimate(rows["spread"][~at_risk]),
-            "spread where some can": normal_estimate(rows["spread"][at_risk]),
+            "spread where none can": normal_estimate(rows["spread"][~at_risk]).within(0),
+            "spread where some can": normal_estimate(rows["spread"][at_risk]).within(0),
             "share that take the safest column": share_estimate(safest),
         }
     )

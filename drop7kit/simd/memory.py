@@ -17,6 +17,8 @@ from numpy.typing import DTypeLike, NDArray
 from drop7kit.simd.lanes import LanesType, call_llvm, convert
 
 Table: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]  # arrays that are not tables
+Integers: TypeAlias = NDArray[np.integer[Any]]
 Scratch: TypeAlias = Any
 
 _ALIGNMENT = 512

@@ -1,23 +1,23 @@
 """Two policies on the same seeds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from drop7kit.arguments import finite_number
 from drop7kit.statistics.bootstrap import (
     MOVE_DIFFERENCE_SEED,
     SCORE_DIFFERENCE_SEED,
-    resampled_means,
+    study_lower_bound,
 )
-from drop7kit.statistics.estimates import Estimate
+from drop7kit.statistics.estimates import Estimate, lower_bound, mean_estimate
 from drop7kit.statistics.rows import checked_games
 
 _DETECTABLE = 2.49  # standard errors: one-sided 5%, with power 80%
-_ENOUGH_GAMES = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,13 +37,21 @@ class Comparison:
     losses: int
     censored: int
     baseline_censored: int
+    differences: NDArray[np.float64] = field(compare=False)  # in order of seed
 
     @property
     def difference(self) -> Estimate:
         return Estimate(self.mean_difference, *self.interval)
 
     @property
+    def study_lower_bound(self) -> float:
+        """`lower_bound` as the study computes it, which is too high for a small cohort."""
+        seed = MOVE_DIFFERENCE_SEED if self.column == "moves" else SCORE_DIFFERENCE_SEED
+        return study_lower_bound(self.differences, seed)
+
+    @property
     def record(self) -> str:
+        """Wins, ties and losses, as the study prints them."""
         return f"{self.wins}-{self.ties}-{self.losses}"
 
     @property
@@ -61,34 +69,30 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """What the interval shows. A small cohort's is too narrow, so a t test must agree."""
+        """What the interval shows: "better" or "worse" exactly when it leaves out zero."""
         low, high = self.interval
         if self.ties == self.games:
             return "no difference in any game"
-        if self.games == 1:
+        if math.isnan(low):
             return "too few games to tell"
-        if self.games < _ENOUGH_GAMES and not self._passes_t_test():
-            return "no detectable effect"
         return "better" if low > 0 else "worse" if high < 0 else "no detectable effect"
-
-    def _passes_t_test(self) -> bool:
-        from scipy.special import stdtrit
-
-        margin = stdtrit(self.games - 1, 0.975) * self.sd / math.sqrt(self.games)
-        return bool(abs(self.mean_difference) > margin)
 
     def __repr__(self) -> str:
         spec = "+,.2f" if abs(self.baseline_mean) < 1000 else "+,.0f"
         censored = f"; {self.censored} and {self.baseline_censored} censored"
+        bound = "" if math.isnan(self.lower_bound) else f"; lower bound {self.lower_bound:{spec}}"
         return (
             f"{self.column} {self.difference:{spec}} over {self.games:,} paired games: "
-            f"{self.verdict}. Lower bound {self.lower_bound:{spec}}; wins-ties-losses {self.record}"
+            f"{self.verdict}. Wins-ties-losses {self.record}{bound}"
             f"{censored if self.censored or self.baseline_censored else ''}"
         )
 
 
 def compare(games: pd.DataFrame, baseline: pd.DataFrame, column: str = "score") -> Comparison:
-    """Compare two cohorts game by game. `column` may be "moves", "adjusted_score" or any other."""
+    """Compare two frames from `run_cohort` seed by seed, and return a `Comparison`.
+
+    They must have the same seeds and caps. `column` may be "moves", "adjusted_score" or any other.
+    """
     ours, theirs = (
         checked_games("games", games, [column]),
         checked_games("baseline", baseline, [column]),
@@ -103,9 +107,7 @@ def compare(games: pd.DataFrame, baseline: pd.DataFrame, column: str = "score") 
         raise ValueError(f"The cohorts' move caps differ: max_moves is {caps[0]} and {caps[1]}.")
 
     differences = ours[column].astype(float) - theirs[column].astype(float)
-    seed = MOVE_DIFFERENCE_SEED if column == "moves" else SCORE_DIFFERENCE_SEED
-    means = resampled_means(differences, seed)
-    mean, low, high = Estimate.of(differences.mean(), means)
+    mean, low, high = mean_estimate(differences)
     return Comparison(
         column=column,
         games=len(ours),
@@ -113,13 +115,14 @@ def compare(games: pd.DataFrame, baseline: pd.DataFrame, column: str = "score") 
         baseline_mean=float(theirs[column].mean()),
         mean_difference=mean,
         interval=(low, high),
-        lower_bound=float(np.quantile(means, 0.05)),
+        lower_bound=lower_bound(differences),
         sd=float(differences.std()),
         wins=int((differences > 0).sum()),
         ties=int((differences == 0).sum()),
         losses=int((differences < 0).sum()),
         censored=int(ours["censored"].sum()),
         baseline_censored=int(theirs["censored"].sum()),
+        differences=differences.to_numpy(),
     )
 
 

@@ -16,7 +16,7 @@ _COLUMNS = re.compile("[0-6]+")
 
 
 def checked_games(name: str, games: object, columns: Iterable[str]) -> pd.DataFrame:
-    """The games by ascending seed, the order in which the bootstrap reads them."""
+    """The games by ascending seed, the order in which the study's bootstrap reads them."""
     if not isinstance(games, pd.DataFrame):
         raise TypeError(f"{name} must be a DataFrame from run_cohort, not {type(games).__name__}")
     if games.empty:
@@ -33,6 +33,11 @@ def checked_games(name: str, games: object, columns: Iterable[str]) -> pd.DataFr
                 f"The column {column!r} of {name} must hold a number for every game, as it does "
                 "from run_cohort and load_games"
             )
+    if len(caps := games["max_moves"].unique()) > 1:
+        raise ValueError(
+            f"{name} mixes games with the move caps {', '.join(map(str, sorted(caps)))}, whose "
+            "scores cannot be averaged. Keep the rows of one max_moves."
+        )
     repeated = games["seed"][games["seed"].duplicated()]
     if len(repeated):
         raise ValueError(f"{name} has seed {int(repeated.iloc[0]):#010x} more than once")

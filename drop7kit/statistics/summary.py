@@ -3,25 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS
-from drop7kit.statistics.bootstrap import resampled_means
-from drop7kit.statistics.estimates import Estimate, estimates_frame
+from drop7kit.engine.constants import BOARD_CLEAR_POINTS, MOVES_PER_RISE, RISE_POINTS, SIZE
+from drop7kit.statistics.estimates import Estimate, estimates_frame, mean_estimate, ratio_estimate
 from drop7kit.statistics.rows import checked_games
 
-# Five moves add twelve discs, seven of them covered.
-STEADY_STATE = {"clears": 12 / 5, "reveals": 7 / 5}
+# What endless play needs a move: each move adds a disc, and each rise a row of covers.
+STEADY_STATE = {
+    "clears": (MOVES_PER_RISE + SIZE) / MOVES_PER_RISE,
+    "reveals": SIZE / MOVES_PER_RISE,
+}
 
 _MEANS = ("score", "moves", "rises", "occupancy")
 
 
 def summary(games: pd.DataFrame) -> pd.DataFrame:
-    """Means with 95% intervals, then facts about the sample. Censored games keep their score."""
+    """A table of a frame from `run_cohort`, with the columns value, low and high.
+
+    It has means with 95% intervals, then facts about the sample. Censored games keep their score.
+    """
     games = checked_games("games", games, _MEANS)
     names = [*_MEANS, *(["adjusted_score"] if "adjusted_score" in games else [])]
-    means, score = resampled_means(games[names]), games["score"]
+    score = games["score"]
     rows = {
-        f"mean {name.replace('_', ' ')}": Estimate.of(games[name].mean(), column)
-        for name, column in zip(names, means.T, strict=True)
+        f"mean {name.replace('_', ' ')}": mean_estimate(games[name]).within(0) for name in names
     }
     facts = {
         "games": len(games),
@@ -45,7 +49,7 @@ def score_decomposition(games: pd.DataFrame) -> pd.DataFrame:
             "waves": games["wave_points"],
         }
     )
-    return _pooled(parts, games["score"]).assign(points_a_game=parts.mean())
+    return _pooled(parts, games["score"], most=1).assign(points_a_game=parts.mean())
 
 
 def flow_rates(games: pd.DataFrame) -> pd.DataFrame:
@@ -56,15 +60,7 @@ def flow_rates(games: pd.DataFrame) -> pd.DataFrame:
     return rates.assign(shortfall=rates["steady_state"] - rates["value"])
 
 
-def _pooled(parts: pd.DataFrame, whole: "pd.Series[int]") -> pd.DataFrame:
-    """Ratios of totals, resampled by whole games. A share of nothing is 0."""
-    *resampled, wholes = resampled_means(np.column_stack([parts, whole])).T
-    tiny = np.finfo(float).tiny
+def _pooled(parts: pd.DataFrame, whole: "pd.Series[int]", most: float = np.inf) -> pd.DataFrame:
     return estimates_frame(
-        {
-            name: Estimate.of(
-                parts[name].sum() / max(whole.sum(), 1), part / np.maximum(wholes, tiny)
-            )
-            for name, part in zip(parts.columns, resampled, strict=True)
-        }
+        {name: ratio_estimate(part, whole).within(0, most) for name, part in parts.items()}
     )
