@@ -20,6 +20,7 @@ dependencies:
   - papermill>=2.7
   - platformdirs>=4.3
   - pygments>=2.18
+  - pyyaml>=6.0.2
   - scipy>=1.15
   - tqdm>=4.67
   - pip

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,7 +60,6 @@ def test_a_list_however_it_arrives(given_as):
         "100,200",
         "5,000,7",
         "-100 000, -300 000",
-        [-100, 0, -300, 0],
         {"a": 1},
         range(10**9),
     ],
@@ -67,6 +67,33 @@ def test_a_list_however_it_arrives(given_as):
 def test_what_is_not_clearly_numbers_is_refused_by_name(given_as):
     with pytest.raises((TypeError, ValueError), match="terminal_utility"):
         numbers("terminal_utility", given_as)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["[-100,000]", "[1,000,000]", "[-100,000, -300,000]", "[400, 2,000]", "[1,250, 2,500]"],
+)
+def test_thousands_that_yaml_has_split_are_refused_with_the_cause(typed):
+    with pytest.raises(ValueError, match="commas group its thousands"):
+        numbers("candidates", yaml.safe_load(typed))
+
+
+@pytest.mark.parametrize(
+    "listed", [[0, -100], [-100, 0.0], [-1000, 0], [50, 100, 200], [400, 1250, 2500], [5, 7]]
+)
+def test_other_lists_are_taken_as_they_stand(listed):
+    assert numbers("x", listed) == numbers("x", str(listed)) == listed
+
+
+def test_a_choice_may_have_a_space_in_it():
+    read = values.several(values.one_of("rollout veto", "learned"))
+    assert read("x", "rollout veto, learned") == ["rollout veto", "learned"]
+
+
+@pytest.mark.parametrize("text", ["a=1, a=2", "a", "a=", "1250", "a=[1]", "a=1, b"])
+def test_what_is_not_clearly_weights_is_refused_by_name(text):
+    with pytest.raises((TypeError, ValueError), match="leaf_weights"):
+        values.weights("leaf_weights", text)
 
 
 @given(
