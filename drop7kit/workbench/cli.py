@@ -14,6 +14,7 @@ from drop7kit.cohorts.seeds import MOST_GAMES
 from drop7kit.cohorts.verify import verify
 from drop7kit.cohorts.workspace import find_workspace
 from drop7kit.display.tables import table
+from drop7kit.files import visible_files
 from drop7kit.training.run import DEFAULT_MOVES, train
 from drop7kit.workbench.new_workspace import init_workspace
 
@@ -99,7 +100,7 @@ def _workspace() -> Path:
 
 
 def _all_notebooks() -> list[Path]:
-    if not (notebooks := sorted((_workspace() / "notebooks").glob("*.ipynb"))):
+    if not (notebooks := visible_files(_workspace() / "notebooks", "*.ipynb")):
         raise ValueError("the workspace has no notebooks")
     return notebooks
 

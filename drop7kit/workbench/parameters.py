@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,8 +9,9 @@ import pandas as pd
 
 from drop7kit import values
 from drop7kit.arguments import suggestion
-from drop7kit.notices import notify
 from drop7kit.values import Reader
+from drop7kit.workbench.output import check_output, write_output
+from drop7kit.workbench.reruns import watch_reruns
 
 _INJECTED = "# Parameters\n"
 _READERS: dict[str, Reader] = {
@@ -34,7 +34,7 @@ class Parameters(SimpleNamespace):
     """The checked values, as attributes."""
 
     def cohort(self, **changes: Any) -> dict[str, Any]:
-        """The keyword arguments of `run_cohort`."""
+        """The keyword arguments for `run_cohort` or `sweep`, with any `changes` made to them."""
         return {name: value for name, value in vars(self).items() if name in _FOR_COHORTS} | changes
 
     def are(self, **expected: Any) -> bool:
@@ -42,19 +42,18 @@ class Parameters(SimpleNamespace):
         return all(getattr(self, name) == value for name, value in expected.items())
 
     def save(self, main_table: pd.DataFrame) -> None:
-        """Write the notebook's main table to `output`, if there is one."""
+        """Write the notebook's main table to `output` as CSV, if there is an `output`."""
         if self.output:
-            path = Path(self.output).expanduser()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            main_table.to_csv(path, index=any(main_table.index.names))
-            notify(f"the main table is in {path.resolve()}")
+            write_output(self.output, main_table)
 
 
 def read_parameters(namespace: dict[str, Any], *shared: str, **own: Reader) -> Parameters:
     """Read the named parameters from `globals()`, in the cell right after the parameters cell.
 
     `shared` are names that every notebook reads alike; `own` gives a reader from `values` for each
-    of the others. A name in camelCase, as the study spells them, is accepted too.
+    of the others. A name in camelCase, as the study spells them, is accepted too. Returns the
+    checked values as attributes. From then on, a cell that uses results of other parameters than
+    the present ones says so.
     """
     readers = {name: _READERS[name] for name in shared} | own
     spellings = {_camel_case(name): name for name in readers if "_" in name}
@@ -72,8 +71,10 @@ def read_parameters(namespace: dict[str, Any], *shared: str, **own: Reader) -> P
         raise ValueError(f"The parameter {name} has no value. Run the parameters cell first.")
 
     parameters = Parameters(**{name: read(name, namespace[name]) for name, read in readers.items()})
-    if (output := getattr(parameters, "output", None)) and Path(output).expanduser().is_dir():
-        raise ValueError(f"output must name a CSV file, but {output} is a folder")
+    if output := getattr(parameters, "output", None):
+        check_output(output, {n: v for n, v in vars(parameters).items() if n != "output"})
+    if "get_ipython" in namespace:
+        watch_reruns(namespace["get_ipython"](), {name: namespace[name] for name in readers})
     return parameters
 
 

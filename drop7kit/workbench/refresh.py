@@ -9,6 +9,8 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from drop7kit.files import write_atomically
+
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -26,6 +28,7 @@ class _Client(NotebookClient):
 
 
 def read_notebook(path: Path) -> Any:
+    """The saved notebook, in format 4. Anything else is a ValueError that names the file."""
     try:
         return nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
@@ -33,8 +36,8 @@ def read_notebook(path: Path) -> Any:
 
 
 def refresh(path: Path) -> None:
-    """A notebook that fails is left as it was."""
-    notebook = read_notebook(path)
+    """Run the notebook and save it, unless it fails or somebody else saves it meanwhile."""
+    before, notebook = path.read_bytes(), read_notebook(path)
     client = _Client(
         notebook,
         kernel_name="python3",
@@ -61,6 +64,10 @@ def refresh(path: Path) -> None:
             cell.metadata.pop(key, None)
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(_WIDGET, None)  # it names a model that dies with the kernel
-    partial = path.with_suffix(".partial")
-    nbformat.write(notebook, partial)
-    partial.replace(path)
+    refreshed = f"{nbformat.writes(notebook)}\n".encode()
+    if not path.exists() or path.read_bytes() != before:
+        raise RuntimeError(
+            f"{path.name} was changed while it ran, and is left with that change. "
+            "Refresh it again: the games that were stored need no second playing."
+        )
+    write_atomically(path.resolve(), refreshed)
