@@ -39,7 +39,7 @@ from drop7kit.statistics.estimates import (
 )
 from drop7kit.statistics.luck import luck_adjusted
 from drop7kit.statistics.summary import flow_rates, score_decomposition, summary
-from drop7kit.statistics.sweeps import sweep
+from drop7kit.statistics.sweeps import sweep, with_setting
 from drop7kit.training.run import train
 from drop7kit.workbench.parameters import SHARED, read_parameters
 
@@ -116,4 +116,5 @@ __all__ = [
     "sweep",
     "train",
     "values",
+    "with_setting",
 ]

@@ -1,24 +1,47 @@
 """Everything that a notebook shows its results with: `from drop7kit import show`."""
 
-from drop7kit.display.boards import decision_picture, filmstrip, side_by_side
+from drop7kit.display.boards import decision_picture, decisions_picture, filmstrip, side_by_side
 from drop7kit.display.charts import (
     COLOURS,
     GREY,
+    bars_chart,
     chart,
     forest,
+    forest_chart,
+    histogram_chart,
     label,
     log_scale,
     points,
     survival_curve,
 )
 from drop7kit.display.cohort_views import (
+    against_baseline,
     arms_table,
+    by_value,
     comparisons_table,
     decomposition_table,
+    differences_chart,
     flow_chart,
+    scores_chart,
+    survival_chart,
 )
-from drop7kit.display.probe_views import coverage_chart, scale_chart, shares_chart, spread_chart
-from drop7kit.display.published import Explained, Roughly, beside_published
+from drop7kit.display.probe_views import (
+    coverage_chart,
+    scale_chart,
+    shares_chart,
+    sources_table,
+    spread_chart,
+)
+from drop7kit.display.published import (
+    Explained,
+    Roughly,
+    beside_published,
+    beside_study,
+    is_studys,
+    published,
+    study_figures,
+)
+from drop7kit.display.stills import with_still
 from drop7kit.display.tables import say, table
 
 __all__ = [
@@ -26,24 +49,39 @@ __all__ = [
     "GREY",
     "Explained",
     "Roughly",
+    "against_baseline",
     "arms_table",
+    "bars_chart",
     "beside_published",
+    "beside_study",
+    "by_value",
     "chart",
     "comparisons_table",
     "coverage_chart",
     "decision_picture",
+    "decisions_picture",
     "decomposition_table",
+    "differences_chart",
     "filmstrip",
     "flow_chart",
     "forest",
+    "forest_chart",
+    "histogram_chart",
+    "is_studys",
     "label",
     "log_scale",
     "points",
+    "published",
     "say",
     "scale_chart",
+    "scores_chart",
     "shares_chart",
     "side_by_side",
+    "sources_table",
     "spread_chart",
+    "study_figures",
+    "survival_chart",
     "survival_curve",
     "table",
+    "with_still",
 ]

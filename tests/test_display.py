@@ -1,11 +1,13 @@
 import re
 
+import ipywidgets
 import pandas as pd
 import pytest
 
 import drop7kit as d7
 from drop7kit import show
-from drop7kit.workbench.nbval_plugin import SANITISED
+from drop7kit.workbench.parameters import Parameters
+from drop7kit_pytest import SANITISED
 
 
 def test_a_table_shows_seeds_in_hex_and_estimates_with_their_intervals():
@@ -59,6 +61,39 @@ def test_a_disagreement_with_the_study_fails_the_cell():
     for published in ("1,234.5", show.Roughly("1,230", 4), show.Explained("1,230.0", 4, "why")):
         with pytest.raises(AssertionError, match="do not agree"):
             show.beside_published({"a": (published, 1234.56)})
+
+
+STUDYS = Parameters(depth=4, strata=5, seed_start=d7.COHORT_A, games=64, max_moves=2000)
+
+
+def test_figures_are_matched_by_name_and_none_can_be_left_out():
+    ours = {"wins-ties-losses": "4-29-31", "unpublished": 1, "mean moves": 92.92}
+    with pytest.raises(AssertionError, match=r"not computed. -100,000: mean score$"):
+        show.beside_study("finding 04", {"-100,000": ours}, STUDYS)
+    with pytest.raises(AssertionError, match="mean score: published 320,161, ours 320,162"):
+        show.beside_study("finding 04", {"-100,000": ours | {"mean score": 320_162}}, STUDYS)
+    shown = show.beside_study("finding 04", {"-100,000": ours | {"mean score": 320_161}}, STUDYS)
+    assert shown.cells["agrees"].tolist() == ["yes"] * 3
+    other = Parameters(**vars(STUDYS) | {"games": 63})
+    assert "no figures" in repr(show.beside_study("finding 04", {"-100,000": ours}, other))
+
+
+def test_a_known_difference_is_shown_and_is_not_called_agreement():
+    figures = {
+        "a": (show.Explained("7,854", 4, "ties"), 7858),
+        "b": (show.Roughly("10.0%", 1), 0.094),
+        "c": ("4,139", d7.Estimate(4000, 3900, 4100)),
+    }
+    cells = show.beside_published(figures).cells
+    assert cells["difference"].tolist() == ["+4", "-0.6%", "-139"]
+    assert cells["agrees"].tolist() == ["no, from ties", "within 1%", "within 200"]
+
+
+def test_a_widget_with_a_still_is_both():
+    still = show.decision_picture(d7.FIXTURES["manual"], d7.Expectimax(1))
+    forms, _ = show.with_still(ipywidgets.Button(), still)._repr_mimebundle_()
+    assert forms.pop("application/vnd.jupyter.widget-view+json")["model_id"]
+    assert forms == {"text/plain": repr(still), "text/html": still._repr_html_()}
 
 
 def test_nbval_hides_a_stylers_ids_but_no_seed():

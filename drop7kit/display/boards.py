@@ -36,21 +36,25 @@ class Picture:
     width: int
     height: int
     description: str
+    panels: tuple["Picture", ...] = ()  # its parts, which a narrow page puts one below another
 
     def _repr_html_(self) -> str:
+        if self.panels:
+            gap = f'<span style="display:inline-block;margin:0 {_GAP}px 4px 0">'
+            return "".join(f"{gap}{panel._repr_html_()}</span>" for panel in self.panels)
         # JupyterLab withholds an untrusted notebook's SVG outputs, but not an image in HTML.
-        data = base64.b64encode(self.svg.encode()).decode()
-        return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.description)}">'
-
-    def _repr_svg_(self) -> str:
-        return self.svg
+        source = f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+        return f'<img src="{source}" width="{self.width}" alt="{escape(self.description)}">'
 
     def __repr__(self) -> str:
         return f"<Picture: {self.description} [digest {digest(self.svg)}]>"
 
 
 def decision_picture(position: Position, policy: Expectimax | None = None) -> Picture:
-    """The board with a search's column values and modelled chances of death."""
+    """A picture of the position, with each column's value and modelled chance of death.
+
+    They are those of `policy`, which is by default the reference search.
+    """
     decision, deaths = (policy or Expectimax()).assess(position)
     return values_picture(position, decision.column, decision.values, deaths)
 
@@ -58,7 +62,10 @@ def decision_picture(position: Position, policy: Expectimax | None = None) -> Pi
 def values_picture(
     position: Position, column: int, values: NDArray[np.float64], deaths: NDArray[np.float64]
 ) -> Picture:
-    """Under each column, a bar that is longer the better the column, and what it gives up."""
+    """A picture of the position with `column` marked, and a bar under each column for its value.
+
+    `values` and `deaths` have seven entries, with NaN for a full column.
+    """
     best, worst = np.nanmax(values), np.nanmin(values)
     floor = _BARS + _BAR_AREA
     parts = [
@@ -78,8 +85,8 @@ def values_picture(
             svg_text(x, floor + 3 * _LINE + 4, _percent(death), 10, "#ff9d8f" if death else FAINT),
         ]
     parts += [
-        svg_text(WIDTH / 2, floor + 2 * _LINE - 2, "points behind the best", 9),
-        svg_text(WIDTH / 2, floor + 4 * _LINE + 2, "modelled chance of death", 9),
+        svg_text(WIDTH / 2, floor + 2 * _LINE - 2, "points behind the best", 10),
+        svg_text(WIDTH / 2, floor + 4 * _LINE + 2, "modelled chance of death", 10),
     ]
     height, description = floor + 4 * _LINE + 10, f"{position}: column {column}"
     return Picture(
@@ -106,42 +113,45 @@ def _percent(chance: float) -> str:
 def side_by_side(
     items: Iterable[tuple[str, Picture | Position | Frame]], across: int = 3, scale: float = 1.0
 ) -> Picture:
-    """Captioned boards in rows. Captions are plain text."""
-    panels = [(textwrap.wrap(caption, 36), _as_picture(item)) for caption, item in items]
-    top = 12 + 17 * max(len(lines) for lines, _ in panels)
-    step_x, step_y = WIDTH + _GAP, top + max(picture.height for _, picture in panels) + _GAP
-    parts = []
-    for index, (lines, picture) in enumerate(panels):
-        caption = "".join(
+    """One picture of (caption, board) pairs, each at `scale` times its size. Captions are text.
+
+    A page fits as many in a row as it can. The picture's `.svg` has `across` in a row.
+    """
+    boards = [(caption, textwrap.wrap(caption, 36), _as_picture(item)) for caption, item in items]
+    top = 12 + 17 * max(len(lines) for _, lines, _ in boards)
+    height = top + max(picture.height for _, _, picture in boards)
+    panels, parts = [], []
+    for index, (caption, lines, picture) in enumerate(boards):
+        words = "".join(
             svg_text(WIDTH / 2, 21 + 17 * n, escape(line), 14, INK) for n, line in enumerate(lines)
         )
-        body = svg_panel(
-            f'{caption}<g transform="translate(0 {top})">{picture.svg}</g>',
-            WIDTH,
-            step_y - _GAP,
-            "",
-        )
-        parts.append(
-            f'<g transform="translate({index % across * step_x} {index // across * step_y})">'
-            f"{body}</g>"
-        )
-    width, height = (
-        min(across, len(panels)) * step_x - _GAP,
-        -(-len(panels) // across) * step_y - _GAP,
-    )
-    size = round(width * scale), round(height * scale)
-    svg = (
+        svg = svg_panel(words + _moved(picture.svg, 0, top), WIDTH, height, "")
+        panels.append(Picture(svg, round(WIDTH * scale), round(height * scale), caption))
+        row, place = divmod(index, across)
+        parts.append(_moved(svg, place * (WIDTH + _GAP), row * (height + _GAP)))
+    box = min(across, len(boards)) * (WIDTH + _GAP) - _GAP, (row + 1) * (height + _GAP) - _GAP
+    size = round(box[0] * scale), round(box[1] * scale)
+    whole = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" '
-        f'viewBox="0 0 {width} {height}">{"".join(parts)}</svg>'
+        f'viewBox="0 0 {box[0]} {box[1]}">{"".join(parts)}</svg>'
     )
-    return Picture(svg, *size, "; ".join(" ".join(lines) for lines, _ in panels))
+    return Picture(whole, *size, "; ".join(panel.description for panel in panels), tuple(panels))
+
+
+def decisions_picture(position: Position, *policies: Expectimax) -> Picture:
+    """One position as each of these searches sees it, side by side under their labels."""
+    return side_by_side((each.label, decision_picture(position, each)) for each in policies)
 
 
 def filmstrip(frames: Sequence[Frame]) -> Picture:
-    """A move, wave by wave."""
+    """A picture of a move, wave by wave, from `game.frames(move)`."""
     return side_by_side(
-        ((f"{n}. {frame.caption}", frame) for n, frame in enumerate(frames, 1)), 4, 0.75
+        ((f"{n}. {frame.caption}", frame) for n, frame in enumerate(frames, 1)), 4, 0.78
     )
+
+
+def _moved(svg: str, x: int, y: int) -> str:
+    return f'<g transform="translate({x} {y})">{svg}</g>'
 
 
 def _as_picture(item: Picture | Position | Frame) -> Picture:

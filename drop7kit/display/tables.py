@@ -4,9 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from html import escape
 from numbers import Real
-from textwrap import dedent
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ _LONGEST_CELL = 200
 
 
 def digest(text: str) -> str:
+    """Eight characters that change with the text."""
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
@@ -62,38 +61,18 @@ class Shown:
         return f"{text}\n[{len(self.cells):,} rows, digest {every_cell}]"
 
     def _repr_html_(self) -> str:
-        cells = self.cells
-        head = "".join(
-            [
-                *map(_heading, _index_names(cells)),
-                *(f"<th>{escape(name)}</th>" for name in cells.columns),
-            ]
-        )
-        rows = [
-            "<tr>"
-            + "".join(map(_heading, _keys(index)))
-            + "".join(f"<td>{escape(cell[:_LONGEST_CELL])}</td>" for cell in row)
-            + "</tr>"
-            for index, *row in cells.head(self.most_rows).itertuples()
-        ]
-        more = f"<p>The first {self.most_rows} of {len(cells):,} rows.</p>" * (
-            len(cells) > self.most_rows
-        )
+        cells = self.cells.head(self.most_rows).map(lambda cell: cell[:_LONGEST_CELL])
+        # One row of headings: pandas would give the index's name a row of its own.
+        cells.index = pd.Index([_joined(key) for key in cells.index])
+        corner = _joined(tuple(filter(None, self.cells.index.names))).replace("_", " ")
+        more = f"<p>The first {len(cells)} of {len(self.cells):,} rows.</p>"
         # The class keeps MathJax away from a $ in a user's text.
-        inside = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
-        return f'<table class="tex2jax_ignore">{inside}</table>{more}'
+        markup = cells.rename_axis(columns=corner).to_html(classes="tex2jax_ignore", border=0)
+        return markup + more * (len(cells) < len(self.cells))
 
 
-def _heading(key: object) -> str:
-    return f'<th style="text-align:left">{escape(str(key))}</th>'
-
-
-def _keys(index: object) -> tuple[object, ...]:
-    return index if isinstance(index, tuple) else (index,)
-
-
-def _index_names(frame: pd.DataFrame) -> list[str]:
-    return [str(name or "").replace("_", " ") for name in frame.index.names]
+def _joined(key: object) -> str:
+    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
 def table(
@@ -101,9 +80,10 @@ def table(
     formats: str | Mapping[str, str] = "",
     most_rows: int = 64,
 ) -> Shown:
-    """Show a frame, or a dict of rows. `formats` is a format spec, or one for each named column.
+    """A frame, or a dict of rows, as a table to end a cell with. Its `.cells` hold the text.
 
-    Seeds show in hex, and x, x_low and x_high (or value, low and high) become one estimate.
+    `formats` is a format spec, or one for each named column. Seeds show in hex, and x, x_low and
+    x_high (or value, low and high) become one estimate. Only `most_rows` rows are drawn.
     """
     frame = data if isinstance(data, pd.DataFrame) else _frame_of_rows(data)
     columns = {name: frame[name].tolist() for name in frame.columns}
@@ -131,6 +111,8 @@ def _frame_of_rows(rows: Mapping[Any, Mapping[str, Any]]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Prose:
+    """Markdown that shows itself."""
+
     text: str
 
     def __repr__(self) -> str:
@@ -141,5 +123,5 @@ class Prose:
 
 
 def say(*paragraphs: str) -> Prose:
-    """Computed sentences, as Markdown."""
-    return Prose("\n\n".join(" ".join(dedent(each).split()) for each in paragraphs if each))
+    """Computed paragraphs as Markdown, to end a cell with. Empty ones are left out."""
+    return Prose("\n\n".join(" ".join(each.split()) for each in paragraphs if each))

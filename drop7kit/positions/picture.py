@@ -23,6 +23,7 @@ _RADIUS = 15
 
 
 def column_centre(column: int) -> int:
+    """How many pixels from the picture's left edge the middle of this column is."""
     return MARGIN + column * CELL + CELL // 2
 
 
@@ -36,6 +37,7 @@ def svg_text(
 
 
 def svg_panel(body: str, width: int, height: int, description: str) -> str:
+    """A whole SVG image: `body` on the dark background. `description` must be ours."""
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" role="img" '
@@ -54,7 +56,11 @@ def board_svg(
     popping: Collection[Cell] = (),
     changed: Collection[Cell] = (),
 ) -> str:
-    """Draw a board. `column` is highlighted; cells get a ring, a burst or a square."""
+    """The SVG text of a 7 × 7 board, top row first, under its next disc and rise clock.
+
+    `column` is highlighted. Cells that are `landing` get a ring, those `popping` a burst, and those
+    `changed` a square.
+    """
     parts = [_header(next_disc, moves_until_rise)]
     for row, place in product(range(SIZE), repeat=2):
         x, y = column_centre(place), HEADER + row * CELL + CELL // 2
