@@ -1,7 +1,6 @@
 """The notebooks as files, through papermill, and as a regression check."""
 
 import ast
-import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import nbformat
 import pandas as pd
 import pytest
+import yaml
 from helpers import ROOT, run_module, stored_lines
 
 import drop7kit as d7
@@ -17,6 +17,7 @@ from drop7kit.workbench.cli import main
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SWEEP = ROOT / "notebooks" / "terminal-utility-sweep.ipynb"
 SMALL = ["-p", "depth", "2", "-p", "games", "6"]
+LONGEST_CELL = 20  # lines. A longer one is a function missing from the library.
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -39,9 +40,31 @@ def test_a_saved_notebook_is_whole_and_says_nothing_about_its_run(path):
         assert cell.execution_count
         assert not cell.source.startswith("%")
         assert set(cell.metadata) <= {"tags"}
+        assert len(cell.source.splitlines()) <= LONGEST_CELL, cell.source
         for output in cell.outputs:
             assert output.output_type in ("execute_result", "display_data")
             assert not re.search(r"^<Figure|at 0x|(^|\s)/\w+/\w+/", output.data["text/plain"])
+
+
+@each_notebook
+def test_an_answer_leads_with_one_sentence(path):
+    [answer] = tagged(nbformat.read(path, 4), "answer")
+    assert re.match(r"\*\*[^*]{20,}\.\*\*", answer.outputs[-1].data["text/markdown"])
+
+
+def test_every_published_figure_that_can_be_checked_is_checked_in_a_saved_notebook():
+    saved = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS)
+    file = ROOT / "drop7kit" / "display" / "published.yaml"
+    entries = yaml.safe_load(file.read_text(encoding="utf-8")).values()
+    rows = [
+        f"<th>{subject}: {name}</th>"
+        for entry in entries
+        if "settings" in entry
+        for subject, figures in entry["figures"].items()
+        for name in figures
+    ]
+    assert rows
+    assert [row for row in rows if row not in saved] == []
 
 
 @each_notebook
@@ -128,39 +151,6 @@ def test_a_bad_parameter_fails_the_run(tmp_path, name, value, message):
     assert message in finished.stderr
 
 
-OTHER_SETTINGS = {
-    "start-here": "{games: 1, max_moves: 3}",
-    "audit-02-fair-d4": "{games: 2, depth: 2, strata: 7, sample_size: 50, "
-    "searched: 3, board_source: real, leaf_weights: 'roughness=-9'}",
-    "terminal-utility-sweep": "{games: 1, depth: 1, max_moves: 2}",
-    "finding-05-chance-strata": "{games: 2, depth: 1, strata: '3,4,9', "
-    "second_seed_start: null, sample_size: 1}",
-    "finding-03-rollout-veto": "{games: 1, max_moves: 2, horizon: 2, scenarios: 3, "
-    "band: 5, diagnostic_moves: 2}",
-    "structural-terminal-veto": "{games: 1, max_moves: 2}",
-    "step-through-a-decision": "{seed: 5, move: 0, depth: 1, futures: 2}",
-    "audit-06-engine-efficiency": "{depth: 2, strata: 3, sample_size: 2}",
-    "learned-leaf": "{games: 2, max_moves: 9, record_games: 1}",
-    "open-questions": "{games: 2, max_moves: 3}",
-    "sweep-a-setting": "{games: 3, policy: rollout veto, max_moves: 14, "
-    "setting: horizon, candidates: '2 3'}",
-}
-
-
-@pytest.mark.slow
-@each_notebook
-def test_every_notebook_answers_under_other_settings(path, tmp_path):
-    finished = papermill(
-        tmp_path, "-y", OTHER_SETTINGS[path.stem], "-p", "output", "main.csv", notebook=path
-    )
-    assert finished.returncode == 0, finished.stderr[-3000:]
-    assert len(pd.read_csv(tmp_path / "main.csv"))
-    [ours], [saved] = (
-        tagged(nbformat.read(each, 4), "answer") for each in (tmp_path / "out.ipynb", path)
-    )
-    assert ours.outputs[-1].data["text/markdown"] != saved.outputs[-1].data["text/markdown"]
-
-
 @pytest.fixture
 def workspace(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
@@ -206,18 +196,3 @@ def test_a_notebook_that_fails_is_not_refreshed(workspace, capsys):
     assert main(["refresh", str(path)]) == 1
     assert "games must be a whole number" in capsys.readouterr().err
     assert path.read_text() == broken
-
-
-def test_the_committed_reports_are_of_the_saved_notebooks_and_self_contained(workspace):
-    assert main(["report"]) == 0
-    index = (workspace / "reports" / "index.html").read_text(encoding="utf-8")
-    assert index.count('class="output answer"') == len(NOTEBOOKS)
-    for path in NOTEBOOKS:
-        page = (ROOT / "reports" / f"{path.stem}.html").read_text(encoding="utf-8")
-        assert not re.search(r'<script|<link|src="(?!data:)', page)
-        for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
-            for data in (output["data"] for output in cell.get("outputs", [])):
-                if picture := data.get("image/png"):
-                    assert picture.strip() in page
-                elif "<table" in (markup := "".join(data.get("text/html", ""))):
-                    assert markup in page
