@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - beautifulsoup4>=4.13
   - cloudpickle>=3.1
   - filelock>=3.16
   - ipywidgets>=8.1
@@ -23,6 +24,7 @@ dependencies:
   - pyyaml>=6.0.2
   - scipy>=1.15
   - tqdm>=4.67
+  - traitlets>=5.14
   - pip
   - pip:
       - --editable .

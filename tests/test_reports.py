@@ -1,6 +1,7 @@
 """The report pages, as files and in a browser."""
 
 import base64
+import json
 import re
 import shutil
 
@@ -8,7 +9,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from helpers import ROOT
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
 
 from drop7kit import show
 from drop7kit.workbench.cli import main
@@ -91,6 +92,18 @@ def test_names_and_printed_text_stay_text_and_links_lead_to_pages(tmp_path):
     assert entries == {"a #1 & co": "a%20%231%20%26%20co.html", "1 < 2 & more": "index.ipynb.html"}
 
 
+def test_a_notebook_of_an_older_format_with_a_raw_cell(tmp_path, recwarn):
+    cells = [new_markdown_cell("# Old"), new_raw_cell("<b>raw</b>"), new_code_cell("1")]
+    for cell in cells:
+        del cell["id"]
+    (path := tmp_path / "old.ipynb").write_text(
+        json.dumps({"nbformat": 4, "nbformat_minor": 2, "metadata": {}, "cells": cells})
+    )
+    write_reports([path], tmp_path)
+    assert "<b>raw</b>" in read(tmp_path / "old.html").text
+    assert not recwarn.list
+
+
 # For each picture, its smallest text in pixels. A chart's is 10 points, drawn at 108 px an inch.
 MEASURE = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
@@ -103,7 +116,7 @@ MEASURE = """() => {
   const light = colour => colour.match(/\\d+/g).slice(0, 3).reduce((a, b) => +a + +b) / 765;
   const body = getComputedStyle(document.body);
   return {
-    cut_off: [document.documentElement, ...all('.output')]
+    cut_off: [document.documentElement, ...all('.output, td, tbody th')]
       .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 60)),
     smallest_text: Math.min(...all('img').map(smallest)),
     answer_top: document.querySelector('.answer').getBoundingClientRect().top,

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import InvalidNotebook
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, upgrade
 from pygments.formatters import HtmlFormatter
 from traitlets.config import Config
 
@@ -86,7 +86,7 @@ def _opening(cells: list[Any], fallback: str) -> tuple[str, str, list[Any]]:
 
 def _cells(path: Path) -> list[Any]:
     """With pasted images in place: nbconvert misses those in <img> tags or with spaces in names."""
-    cells = read_notebook(path).cells
+    cells = upgrade(read_notebook(path)).cells
     for cell in cells:
         for name, forms in sorted(cell.pop("attachments", {}).items(), reverse=True):
             for (kind, data), spelling in product(forms.items(), (name, quote(name))):
