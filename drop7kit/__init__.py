@@ -38,6 +38,8 @@ from drop7kit.statistics.estimates import (
     share_estimate,
 )
 from drop7kit.statistics.luck import luck_adjusted
+from drop7kit.statistics.moves import move_table
+from drop7kit.statistics.rates import death_rates, move_rates, recovery_rates
 from drop7kit.statistics.summary import flow_rates, score_decomposition, summary
 from drop7kit.statistics.sweeps import sweep, with_setting
 from drop7kit.training.run import train
@@ -91,6 +93,7 @@ __all__ = [
     "TerminalVeto",
     "compare",
     "data_file",
+    "death_rates",
     "estimates",
     "flow_rates",
     "games_needed",
@@ -99,6 +102,8 @@ __all__ = [
     "lower_bound",
     "luck_adjusted",
     "mean_estimate",
+    "move_rates",
+    "move_table",
     "normal_estimate",
     "play",
     "play_out",
@@ -106,6 +111,7 @@ __all__ = [
     "ratio_estimate",
     "read_parameters",
     "read_positions",
+    "recovery_rates",
     "replay",
     "run_cohort",
     "score_decomposition",

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from drop7kit.cohorts.game import Game
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import MOVE_ROWS
+from drop7kit.engine.moves import COLUMN_ROW, KEY_ROW, MOVE_ROWS, POSITION_ROWS
 from drop7kit.positions.batch import Batch
 from drop7kit.statistics.rows import replay_checked
 
@@ -20,6 +21,9 @@ class Replayed(NamedTuple):
     moves: Batch
     games: NDArray[np.intp]  # each move's row among the games
     numbers: NDArray[np.intp]  # and its place in its game, from 0
+
+    def take(self, places: NDArray[np.intp]) -> "Replayed":
+        return Replayed(self.moves.take(places), self.games[places], self.numbers[places])
 
 
 def in_blocks(games: pd.DataFrame) -> list[pd.DataFrame]:
@@ -36,5 +40,13 @@ def replayed(games: pd.DataFrame) -> Replayed:
 
     replay_checked(games, watch)
     table, clocks, rows, numbers = map(np.hstack, zip(*turns, strict=True))
-    order = np.lexsort((numbers, rows))
-    return Replayed(Batch(table, clocks).take(order), rows[order], numbers[order])
+    return Replayed(Batch(table, clocks), rows, numbers).take(np.lexsort((numbers, rows)))
+
+
+def replayed_game(game: Game) -> Replayed:
+    """The moves of one game, which need not have begun at the opening."""
+    positions, table = Batch.of(game.positions), np.zeros((MOVE_ROWS, game.moves), np.uint64)
+    table[:POSITION_ROWS] = positions.table
+    table[COLUMN_ROW], table[KEY_ROW] = game.columns, game.reveal_keys
+    moves = Batch(table, positions.clocks)
+    return Replayed(moves, np.zeros(game.moves, np.intp), np.arange(game.moves))
