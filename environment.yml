@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - anywidget>=0.9.18
   - beautifulsoup4>=4.13
   - cloudpickle>=3.1
   - filelock>=3.16

@@ -55,15 +55,26 @@ def real_games():
 
 
 def stepping(tab):
+    """A step through a graded game, until its tab has been drawn."""
     stepper = d7.Stepper(d7.play(d7.Expectimax(), d7.COHORT_A), move=20)
-    stepper.tabs.selected_index = tab
-    return stepper.buttons["next"].click
+    stepper.tabs.selected_index = stepper.tabs.titles.index(tab)
+    stepper.wait()
+    return lambda: (stepper.navigation.buttons["next"].click(), stepper.wait())
 
 
 def redrawing(probe):
     panel = d7.ProbePanel(real_games())
     panel.controls["probe"].value = probe
-    return lambda: setattr(panel.controls["strata"], "value", 9 - panel.controls["strata"].value)
+    return lambda: (panel.again.click(), panel.wait())
+
+
+def tabling(games, **options):
+    return partial(d7.move_table, afresh(d7.Expectimax(2, 7), games)(), workers=1, **options)
+
+
+def rates(games):
+    moves = tabling(games, luck=False)()
+    return lambda: [rate(moves) for rate in (d7.death_rates, d7.move_rates, d7.recovery_rates)]
 
 
 def command(*words):
@@ -104,6 +115,10 @@ FEATURES = {
         [20, 200],
         lambda n: partial(d7.luck_adjusted, afresh(d7.Expectimax(2, 7), n)(), 1),
     ),
+    "move_table, games of d2s7": ([20, 200], tabling),
+    "move_table, without luck": ([200, 2000], partial(tabling, luck=False)),
+    "move_table, with a selective judge": ([1, 10], partial(tabling, judge=d7.SelectiveSearch())),
+    "the three rates of a move table": ([200, 2000], rates),
     "read_positions": ([10_000, 100_000], reading),
     "probe: feature shares": (
         [20_000, 200_000],
@@ -125,8 +140,13 @@ FEATURES = {
         [1],
         lambda _: partial(d7.Stepper, d7.play(d7.Expectimax(), d7.COHORT_A)),
     ),
-    "stepper, a step": ([1], lambda _: stepping(0)),
-    "stepper, a step with What if": ([1], lambda _: stepping(2)),
+    "stepper, grading that game": (
+        [1],
+        lambda _: lambda: d7.Stepper(d7.replay(*real_games().loc[0, ["seed", "columns"]])).wait(),
+    ),
+    "stepper, a step": ([1], lambda _: stepping("Grade")),
+    "stepper, a step with the tree": ([1], lambda _: stepping("Tree")),
+    "stepper, a step with What if": ([1], lambda _: stepping("What if")),
 }
 COMMANDS = {
     "drop7kit --version": command("drop7kit", "--version"),

@@ -70,7 +70,7 @@ def values_picture(
     floor = _BARS + _BAR_AREA
     parts = [
         position.svg(column=column),
-        svg_text(WIDTH / 2, HEIGHT + 13, f"best value {_signed(best)}", fill=INK),
+        svg_text(WIDTH / 2, HEIGHT + 13, f"best value {signed_text(best)}", fill=INK),
     ]
     for place, (value, death) in enumerate(zip(values, deaths, strict=True)):
         x, colour = column_centre(place), HIGHLIGHT if place == column else "#6f9bd8"
@@ -81,8 +81,10 @@ def values_picture(
         parts += [
             f'<rect x="{x - 13}" y="{floor - length:.1f}" width="26" height="{length:.1f}" '
             f'fill="{colour}"/>',
-            svg_text(x, floor + _LINE, _shortfall(best - value), 10, INK),
-            svg_text(x, floor + 3 * _LINE + 4, _percent(death), 10, "#ff9d8f" if death else FAINT),
+            svg_text(x, floor + _LINE, shortfall_text(best - value), 10, INK),
+            svg_text(
+                x, floor + 3 * _LINE + 4, percent_text(death), 10, "#ff9d8f" if death else FAINT
+            ),
         ]
     parts += [
         svg_text(WIDTH / 2, floor + 2 * _LINE - 2, "points behind the best", 10),
@@ -94,11 +96,11 @@ def values_picture(
     )
 
 
-def _signed(value: float) -> str:
+def signed_text(value: float) -> str:
     return f"{value:,.0f}".replace("-", "−")
 
 
-def _shortfall(gap: float) -> str:
+def shortfall_text(gap: float) -> str:
     if gap == 0:
         return "best"
     if gap < 9_999.5:
@@ -106,7 +108,7 @@ def _shortfall(gap: float) -> str:
     return f"−{gap / 1e3:.0f}k" if gap < 999_500 else f"−{gap / 1e6:.2g}M"
 
 
-def _percent(chance: float) -> str:
+def percent_text(chance: float) -> str:
     return "&lt;1%" if 0 < chance < 0.005 else f"{chance:.0%}"
 
 

@@ -1,67 +1,104 @@
 """Controls that rerun the probes of audit 02."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cache
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import ipywidgets as widgets
 import pandas as pd
 
-from drop7kit import values
-from drop7kit.arguments import whole_number
 from drop7kit.display import probe_views
 from drop7kit.display.charts import Chart
+from drop7kit.display.inputs import Keys
+from drop7kit.display.search_controls import SearchControls
 from drop7kit.display.tables import table
-from drop7kit.display.widgets import Panel, Status, html, labelled, row, text_box
+from drop7kit.display.widgets import (
+    Panel,
+    Status,
+    classed,
+    count_in,
+    html,
+    labelled,
+    row,
+    set_visible,
+    text_box,
+)
+from drop7kit.display.worker import Report, Worker, wait_for
 from drop7kit.leaves.fair.leaf import FairLeaf
-from drop7kit.policies.expectimax import MOST_STRATA, REFERENCE, Expectimax, require_search
+from drop7kit.policies.expectimax import REFERENCE, Expectimax, require_search
 from drop7kit.positions.batch import Batch
 from drop7kit.positions.files import read_positions
+from drop7kit.positions.position import Position
 from drop7kit.probes import boards, leaf_probes, search_probes
+from drop7kit.threads import map_in_threads
 
 SYNTHETIC, REAL, FILE = "synthetic", "real games", "file"
 _POOL = 4000  # synthetic boards to find crowded ones among, at least
 
 
-def _coverage(batch: Batch, search: Expectimax, name: str) -> tuple[pd.DataFrame, Chart | None]:
-    result = search_probes.chance_coverage(batch, search)
-    return result, probe_views.coverage_chart({name: result})
+Result = tuple[pd.DataFrame, Chart | None]
 
 
-def _scale(batch: Batch, search: Expectimax, name: str) -> tuple[pd.DataFrame, Chart | None]:
-    return leaf_probes.leaf_scale(batch, search.leaf), probe_views.scale_chart(
-        {name: search.leaf.values(batch)}
-    )
+class _Run(NamedTuple):
+    """What a probe is given. `name` is that of the boards."""
+
+    batch: Batch
+    search: Expectimax
+    name: str
+    report: Report
 
 
-def _shares(batch: Batch, search: Expectimax, name: str) -> tuple[pd.DataFrame, Chart | None]:
-    result = leaf_probes.feature_shares(batch, search.leaf)  # type: ignore[arg-type]
-    return result.head(5), probe_views.shares_chart({name: result})
+def _coverage(run: _Run) -> Result:
+    result = search_probes.chance_coverage(run.batch, run.search)
+    return result, probe_views.coverage_chart({run.name: result})
 
 
-def _spread(batch: Batch, search: Expectimax, name: str) -> tuple[pd.DataFrame, Chart | None]:
-    rows = search_probes.column_spread(batch, search)
-    return search_probes.summarise_risk(rows), probe_views.spread_chart({name: rows})
+def _scale(run: _Run) -> Result:
+    chart = probe_views.scale_chart({run.name: run.search.leaf.values(run.batch)})
+    return leaf_probes.leaf_scale(run.batch, run.search.leaf), chart
 
 
-def _cost(batch: Batch, search: Expectimax, name: str) -> tuple[pd.DataFrame, Chart | None]:
-    return leaf_probes.leaf_cost(batch, search.leaf), None
+def _shares(run: _Run) -> Result:
+    result = leaf_probes.feature_shares(run.batch, run.search.leaf)  # type: ignore[arg-type]
+    return result.head(5), probe_views.shares_chart({run.name: result})
 
 
-_PROBES: dict[str, Callable[[Batch, Expectimax, str], tuple[pd.DataFrame, Chart | None]]] = {
-    "feature shares": _shares,
-    "chance coverage": _coverage,
-    "leaf scale": _scale,
-    "column spread": _spread,
-    "risk on crowded boards": _spread,
-    "leaf cost": _cost,
+def _spread(run: _Run) -> Result:
+    positions, done = boards.searchable(run.batch), count(1)
+
+    def probe(position: Position) -> pd.DataFrame:
+        row = search_probes.column_spread([position], run.search, 1)
+        run.report(next(done), len(positions))
+        return row
+
+    rows = pd.concat(map_in_threads(probe, positions, None), ignore_index=True)
+    return search_probes.summarise_risk(rows), probe_views.spread_chart({run.name: rows})
+
+
+def _cost(run: _Run) -> Result:
+    return leaf_probes.leaf_cost(run.batch, run.search.leaf), None
+
+
+_LEAF, _SEARCH = ("sample", "weights"), ("searched", "depth", "strata", "terminal", "weights")
+_RISK = "risk on crowded boards"
+# name: (the probe, the controls that it reads)
+_PROBES: dict[str, tuple[Callable[[_Run], Result], tuple[str, ...]]] = {
+    "feature shares": (_shares, _LEAF),
+    "chance coverage": (_coverage, ("sample", "depth", "strata")),
+    "leaf scale": (_scale, _LEAF),
+    "column spread": (_spread, _SEARCH),
+    _RISK: (_spread, _SEARCH),
+    "leaf cost": (_cost, _LEAF),
 }
-_SEARCHING = ("column spread", "risk on crowded boards")
 
 
 class ProbePanel(Panel):
-    """Pick a probe, a source of boards and a search. `games` supply the real positions."""
+    """Pick a probe, a source of boards and changes to `search`. `games` supply the real positions.
+
+    A probe that searches takes `searched` boards, and any other takes `sample_size`. With `file`,
+    the boards begin as that file's positions. Only the controls that the probe reads are shown.
+    """
 
     def __init__(
         self,
@@ -73,81 +110,75 @@ class ProbePanel(Panel):
     ) -> None:
         self.status, self._search = Status(), require_search(search)
         self._real = cache(lambda: boards.game_positions(games))
-        changes = search.leaf.changes if isinstance(search.leaf, FairLeaf) else {}
+        self._settings = settings = SearchControls(self.status, self._rerun)
         probes = list(_PROBES)[0 if isinstance(search.leaf, FairLeaf) else 1 :]  # no features
-        self.controls: Mapping[str, Any] = {
+        sources = {"options": [REAL, SYNTHETIC, FILE], "value": FILE if file else REAL}
+        own = {
             "probe": labelled(widgets.Dropdown, "Probe", 240, options=probes),
-            "source": labelled(
-                widgets.Dropdown,
-                "Boards",
-                170,
-                options=[REAL, SYNTHETIC, FILE],
-                value=FILE if file else REAL,
-            ),
+            "source": labelled(widgets.Dropdown, "Boards", 170, **sources),
+            "file": text_box("File", 240, file or "", "positions.csv"),
             "sample": text_box("Sample", 130, sample_size),
             "searched": text_box("Searched", 130, searched),
-            "depth": labelled(
-                widgets.Dropdown,
-                "Depth",
-                110,
-                options=range(1, max(search.depth, 5) + 1),
-                value=search.depth,
-            ),
-            "strata": labelled(
-                widgets.Dropdown,
-                "Strata",
-                110,
-                options=range(1, MOST_STRATA + 1),
-                value=search.strata,
-            ),
-            "terminal": text_box("Terminal utility", 220, f"{search.terminal_utility:.12g}"),
-            "weights": text_box(
-                "Leaf weights",
-                380,
-                ", ".join(f"{k}={w:.12g}" for k, w in changes.items()),
-                "solid_exposure=1250, roughness=-10",
-            ),
-            "file": text_box("File", 240, file or "", "positions.csv"),
         }
-        for control in self.controls.values():
-            self.status.watch(control, "running the probe", self._redraw)
-        self.picture, self.result = widgets.Image(format="png", width=720), widgets.HTML()
-        super().__init__(row(*self.controls.values()), self.status, self.picture, self.result)
-        self.status.guarded("running the probe", self._redraw)(None)
-
-    def _redraw(self) -> None:
-        chosen = {name: control.value for name, control in self.controls.items()}
-        self.controls["file"].layout.display = None if chosen["source"] == FILE else "none"
-        weights, leaf = values.weights("Leaf weights", chosen["weights"]), self._search.leaf
-        search = replace(
-            self._search,
-            depth=chosen["depth"],
-            strata=chosen["strata"],
-            terminal_utility=values.number("Terminal utility", chosen["terminal"]),
-            leaf=FairLeaf(**weights) if weights or isinstance(leaf, FairLeaf) else leaf,
+        self.controls: Mapping[str, Any] = {
+            **{name: self.status.watch(control, self._rerun) for name, control in own.items()},
+            **dict(zip(_SEARCH[1:], settings.controls, strict=True)),
+        }
+        self.again = self.status.button("Run again", self._rerun, tooltip="A file is read afresh")
+        self.worker = Worker(self.status)
+        self.picture, self.result = widgets.Image(format="png"), widgets.HTML()
+        super().__init__(
+            Keys(self.status, {"submit": self._rerun}, lambda _: None),
+            classed(row(*self.controls.values(), self.again), "form"),
+            row(self.status, self.worker, min_height="25px"),
+            self.picture,
+            self.result,
         )
-        batch = self._boards(chosen)
-        result, figure = _PROBES[chosen["probe"]](batch, search, chosen["source"])
-        self.picture.value = figure._repr_png_()[0] if figure else b""
-        self.picture.layout.display = None if figure else "none"
-        probed = f"{len(batch):,} boards ({chosen['source']}), {search.label}"
-        caption = f"{chosen['probe'].capitalize()}: {probed}."
-        self.result.value = html(caption, table(result))
+        self.status.guarded(self._rerun)()
+        self.wait()
 
-    def _boards(self, chosen: Mapping[str, Any]) -> Batch:
-        name = "searched" if chosen["probe"] in _SEARCHING else "sample"
-        count = whole_number(
-            name.capitalize(), values.count(name.capitalize(), chosen[name]), 1, boards.MOST_BOARDS
-        )
-        needs_crowds = chosen["probe"] == "risk on crowded boards"
-        if chosen["source"] == FILE:
-            if not chosen["file"].strip():
-                raise ValueError("Give the path of a file of positions")
-            pool = Batch.of(read_positions(chosen["file"].strip()))
-        elif chosen["source"] == SYNTHETIC:
-            pool = boards.synthetic_boards(
-                min(max(50 * count, _POOL), boards.MOST_BOARDS) if needs_crowds else count
-            )
+    def wait(self) -> None:
+        """Return once the probe that is running has been drawn."""
+        wait_for(self.worker)
+
+    def _rerun(self) -> None:
+        self.worker.cancel()
+        self._draw(("", None))  # never the old answer under new settings
+        name, source = self.controls["probe"].value, self.controls["source"].value
+        probe, reads = _PROBES[name]
+        shown = {"probe", "source", *reads, *["file"] * (source == FILE)}
+        shown -= set() if isinstance(self._search.leaf, FairLeaf) else {"weights"}
+        for key, control in self.controls.items():
+            set_visible(control, key in shown)
+        search = self._settings.applied_to(self._search)
+        wanted = count_in(self.controls[reads[0]], 1, boards.MOST_BOARDS)
+
+        def work(report: Report) -> tuple[str, Chart | None]:
+            batch = self._boards(source, wanted, name == _RISK)
+            result, figure = probe(_Run(batch, search, source, report))
+            caption = f"{name.capitalize()}: {len(batch):,} boards ({source}), {search.label}."
+            return html(caption, table(result)), figure
+
+        self.worker.start(f"Probing {name}", work, self._draw)
+
+    def _draw(self, answer: tuple[str, Chart | None]) -> None:
+        words, figure = answer
+        png, size = figure._repr_png_() if figure else (b"", {"width": 0})
+        self.picture.value, self.picture.width, self.result.value = png, size["width"], words
+        set_visible(self.picture, figure)
+
+    def _boards(self, source: str, wanted: int, crowded: bool) -> Batch:
+        if source == FILE:
+            if not (path := self.controls["file"].value.strip()):
+                raise ValueError("File must be the path of a file of positions")
+            pool = Batch.of(read_positions(path))
+        elif source == SYNTHETIC:
+            enough = min(max(50 * wanted, _POOL), boards.MOST_BOARDS)
+            pool = boards.synthetic_boards(enough if crowded else wanted)
         else:
             pool = self._real()
-        return boards.sample(boards.crowded(pool) if needs_crowds else pool, count)
+        if crowded and not len(pool := boards.crowded(pool)):
+            raise ValueError(
+                "None of these boards is crowded. Choose other Boards or another Probe."
+            )
+        return boards.sample(pool, wanted)

@@ -1,79 +1,72 @@
 """What the stepper and the probe panel share: small controls, and a status line for errors."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
+from drop7kit import values
+from drop7kit.arguments import whole_number
 from drop7kit.display.tables import Shown
 
-# Colours come from JupyterLab's theme, so that they suit both light and dark.
-_STYLE = """<style>
-.d7 .widget-html-content { line-height: 1.45 }
-.d7 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-.d7 th, .d7 td { padding: 2px 8px; text-align: right }
-.d7 tr { border-bottom: 1px solid var(--jp-border-color2) }
-.d7 td { white-space: nowrap }
-.d7 .d7-dense table { font-size: 11px }
-.d7 .d7-dense th, .d7 .d7-dense td { padding: 2px 4px }
-.d7 p { margin: 4px 0 }
-.d7 svg, .d7 img { max-width: 100%; height: auto; display: block }
-.d7 .widget-button { padding: 0 8px }
-.d7 .d7-columns .widget-button { padding: 0 }
-.d7 .widget-play { width: auto }
-.d7 .widget-play .jupyter-button { width: 36px; padding: 0 }
-.d7 .d7-error { border-left: 4px solid var(--jp-error-color1); padding-left: 8px;
-                overflow-wrap: anywhere }
-.d7 .d7-busy { border-left: 4px solid var(--jp-warn-color1); padding-left: 8px }
-</style>"""
+
+def web_file(name: str) -> str:
+    """A script or style sheet that runs in the browser."""
+    return (Path(__file__).parent / "web" / name).read_text(encoding="utf-8")
 
 
 class Status(widgets.HTML):
-    """JupyterLab hides an exception in a callback, so callbacks report here."""
+    """JupyterLab hides an exception in a callback, so callbacks report here.
+
+    Clicks and background work both change a panel, so each holds `lock` while it does.
+    """
 
     def __init__(self) -> None:
-        super().__init__(layout={"min_height": "24px"})
+        super().__init__(layout={"margin": "0"})
         self.error: Exception | None = None
-        self._is_busy = False
+        self.lock, self._is_acting = threading.RLock(), False
 
     @contextmanager
-    def working(self, doing: str) -> Iterator[None]:
-        self.error, self._is_busy = None, True
-        self._say("busy", f"Working: {doing}…")
-        try:
-            yield
-            self.value = ""
-        except KeyboardInterrupt:
-            self._say("error", "Interrupted.")
-        except Exception as error:
-            self.error = error
-            is_explained = isinstance(error, ValueError | TypeError | RuntimeError)
-            self._say("error", f"Error: {error if is_explained else repr(error)}")
-        finally:
-            self._is_busy = False
+    def acting(self) -> Iterator[None]:
+        with self.lock:
+            was_acting, self._is_acting = self._is_acting, True
+            try:
+                yield
+            except KeyboardInterrupt:
+                self.say("Interrupted.")
+            except Exception as error:
+                self.error = error
+                is_explained = isinstance(error, ValueError | TypeError | RuntimeError)
+                self.say(f"Error: {error if is_explained else repr(error)}", "error")
+            finally:
+                self._is_acting = was_acting
 
-    def guarded(self, doing: str, action: Callable[[], object]) -> Callable[[Any], None]:
+    def guarded(self, action: Callable[..., object]) -> Callable[..., None]:
         """A callback. Controls that an action itself updates do not set off further actions."""
 
-        def callback(_: Any) -> None:
-            if not self._is_busy:
-                with self.working(doing):
-                    action()
+        def callback(*arguments: Any) -> None:
+            with self.lock:
+                if not self._is_acting:
+                    self.error, self.value = None, ""
+                    with self.acting():
+                        action(*arguments)
 
         return callback
 
-    def button(self, text: str, doing: str, action: Callable[[], object], **more: Any) -> Any:
+    def button(self, text: str, action: Callable[[], object], **more: Any) -> Any:
         button = widgets.Button(description=text, **{"layout": {"width": "auto"}, **more})
-        button.on_click(self.guarded(doing, action))
+        button.on_click(self.guarded(lambda _: action()))
         return button
 
-    def watch(self, control: Any, doing: str, action: Callable[[], object]) -> Any:
-        control.observe(self.guarded(doing, action), "value")
+    def watch(self, control: Any, action: Callable[[], object], trait: str = "value") -> Any:
+        control.observe(self.guarded(lambda _: action()), trait)
         return control
 
-    def _say(self, kind: str, message: str) -> None:
+    def say(self, message: str, kind: str = "note") -> None:
         role = "alert" if kind == "error" else "status"
         self.value = f'<div class="d7-{kind} tex2jax_ignore" role="{role}">{escape(message)}</div>'
 
@@ -82,10 +75,8 @@ class Panel(widgets.VBox):
     """The outermost box. Its repr is steady, since nbval compares it."""
 
     def __init__(self, *children: Any) -> None:
-        super().__init__(
-            [widgets.HTML(_STYLE, layout={"display": "none"}), *children],
-            layout={"max_width": "1000px"},
-        )
+        style = widgets.HTML(f"<style>{web_file('panel.css')}</style>", layout={"display": "none"})
+        super().__init__([style, *children])
         self.add_class("d7")
 
     def __repr__(self) -> str:
@@ -96,6 +87,16 @@ def row(*children: Any, **layout: str) -> Any:
     return widgets.HBox(
         children, layout={"flex_flow": "row wrap", "align_items": "center", **layout}
     )
+
+
+def classed(widget: Any, name: str) -> Any:
+    """`web/panel.css` says what each class does."""
+    widget.add_class(f"d7-{name}")
+    return widget
+
+
+def set_visible(widget: Any, is_visible: object) -> None:
+    widget.layout.display = None if is_visible else "none"
 
 
 def labelled(kind: Any, description: str, width: int, **more: Any) -> Any:
@@ -115,6 +116,17 @@ def text_box(description: str, width: int, value: object = "", placeholder: str 
     )
 
 
+def count_in(box: Any, lowest: int, highest: int) -> int:
+    """A text box's whole number. An error names the box, and only values that it takes."""
+    try:
+        return whole_number("", values.count("", box.value), lowest, highest)
+    except ValueError:
+        raise ValueError(
+            f"{box.description} must be a whole number from {lowest:,} to {highest:,}, "
+            f"not {box.value!r}"
+        ) from None
+
+
 def html(*parts: str | Shown) -> str:
     """Paragraphs of plain text, and tables."""
     return "".join(
@@ -122,4 +134,5 @@ def html(*parts: str | Shown) -> str:
         if isinstance(part, Shown)
         else f'<p class="tex2jax_ignore">{escape(part)}</p>'
         for part in parts
+        if part
     )

@@ -1,5 +1,7 @@
 """Was it really better? Each column of a position, played out many times on the same futures."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from drop7kit.arguments import whole_number
@@ -26,11 +28,13 @@ def play_out(
     baseline: int | None = None,
     seed_start: int = FUTURE_SEEDS,
     workers: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> pd.DataFrame:
     """A row for each legal column: how often it survives `horizon` moves, and what it scores.
 
     After the column, `policy` plays on. A future is a seed, so every column meets the same discs.
     Differences are paired against `baseline`, by default the reference search's column.
+    `progress` is told how many futures have ended and how many there are, from any thread.
     """
     playable(position)
     player, threads = as_policy(policy), worker_count(workers)
@@ -38,11 +42,18 @@ def play_out(
     cap = whole_number("horizon", horizon, 1, MOST_MOVES)
     baseline = REFERENCE(position) if baseline is None else require_legal(position, baseline)
 
-    arms = {}
+    arms: dict[int, pd.DataFrame] = {}
+    rows: list[Row] = []
+
+    def keep(finished: list[Row]) -> None:
+        rows.extend(finished)
+        if progress:
+            progress(len(arms) * len(seeds) + len(rows), len(position.legal_columns) * len(seeds))
+
     for column in position.legal_columns:
-        rows: list[Row] = []
-        play_in_threads(player, seeds, cap, threads, rows.extend, Opening(position, (column,)))
+        play_in_threads(player, seeds, cap, threads, keep, Opening(position, (column,)))
         arms[column] = as_frame(rows, ())
+        rows.clear()
     results = {}
     for column, games in arms.items():
         survival, paired = share_estimate(games["censored"]), compare(games, arms[baseline])

@@ -1,85 +1,176 @@
 """What the stepper knows about the game on its board. It has no widgets."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count, groupby
 from typing import Self
-
-import numpy as np
 
 from drop7kit.cohorts.game import Game, play_on
 from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES
+from drop7kit.display.tables import digest
+from drop7kit.display.worker import Report
+from drop7kit.policies.baselines import FirstLegal
 from drop7kit.policies.expectimax import REFERENCE, Expectimax
-from drop7kit.policies.policy import Policy, playable
+from drop7kit.policies.policy import Choices, Policy, playable
 from drop7kit.policies.selective import STRATA, SelectiveSearch
 from drop7kit.policies.vetoes.veto import Veto
 from drop7kit.positions.position import Position, require_legal
-from drop7kit.probes.tree import Node, search_tree
+from drop7kit.probes.playouts import FUTURE_SEEDS
+from drop7kit.simd.memory import Table
+from drop7kit.statistics.luck import Luck, move_luck
+from drop7kit.statistics.opinions import Judge, Opinion, opinion_of
+from drop7kit.statistics.replayed import replayed_game
 from drop7kit.threads import map_in_threads
 
-CLOSE_MARGIN = 50  # points between the best two columns
+_SPELT_OUT = 6  # a longer run of the user's columns is named by its digest
+
+
+@dataclass(frozen=True, eq=False)
+class AnalysedGame:
+    """A game, who played it, and what searches have said of its positions so far.
+
+    In an *open* game the last move has not been played: its column only holds the place.
+    """
+
+    game: Game
+    name: str
+    policy: Policy  # it plays on from here, and its values are shown if it has any
+    player: Policy | None = None  # None if that is unknown, or if nobody has played yet
+    given_judge: Judge | None = None
+    start: Position | None = None  # None for the seed's own opening
+    yours: tuple[int, ...] = ()  # the moves that the user made
+    is_open: bool = False
+    opinions: dict[Judge, dict[Position, Opinion]] = field(default_factory=dict)
+    luck: list[Luck] = field(default_factory=list, init=False)  # empty until it has been found
+
+    @classmethod
+    def unplayed(
+        cls, name: str, policy: Policy, position: Position | None, seed: int = FUTURE_SEEDS
+    ) -> Self:
+        """A position, or the seed's opening. The seed deals the reveals and the later discs."""
+        if position:
+            playable(position)
+        game = play_on(FirstLegal(), seed, 1, Opening(position))
+        return cls(game, name, policy, start=position, is_open=True)
+
+    def with_move(self, move: int, column: int) -> Self:
+        """The game up to this move and the user's column there. It is open, unless that ends it."""
+        columns = (*self.game.columns[:move], require_legal(self.game.positions[move], column))
+        game = play_on(FirstLegal(), self.game.seed, move + 2, Opening(self.start, columns))
+        yours = (*(each for each in self.yours if each < move), move)
+        return replace(self, game=game, yours=yours, is_open=game.moves > len(columns))
+
+    def played_on(self, report: Report) -> Self:
+        """The policy finishes an open game."""
+        if not self.is_open:
+            return self
+        numbers, opening = count(), Opening(self.start, self.game.columns[:-1])
+        counted = _Counted(self.policy, lambda: report(next(numbers), None))
+        game = play_on(counted, self.game.seed, self.played + DEFAULT_MAX_MOVES, opening)
+        is_first_player = self.played == len(self.yours)
+        player = self.policy if is_first_player else self.player
+        return replace(self, game=replace(game, policy=player), player=player, is_open=False)
+
+    @property
+    def played(self) -> int:
+        return self.game.moves - self.is_open
+
+    @cached_property
+    def tree(self) -> Expectimax:
+        """The policy's own full-width search, or else the one most like it."""
+        if isinstance(self.policy, SelectiveSearch):
+            return Expectimax(3, STRATA, leaf=self.policy.leaf)
+        return self.policy if isinstance(self.policy, Expectimax) else REFERENCE
+
+    @property
+    def search(self) -> Judge:
+        """Whose values stand under the board."""
+        return self.policy if isinstance(self.policy, SelectiveSearch) else self.tree
+
+    @cached_property
+    def judge(self) -> Judge:
+        """No search finds fault with itself, so the strongest is judged by a heavier one."""
+        if self.given_judge:
+            return self.given_judge
+        is_selective = isinstance(self.search, SelectiveSearch)
+        return SelectiveSearch(depth=5, effort=4) if is_selective else SelectiveSearch()
+
+    @property
+    def has_player(self) -> bool:
+        """Whether any move is not the user's."""
+        return self.played > len(self.yours)
+
+    def is_second_opinion(self, search: Judge) -> bool:
+        """A veto's own search is the reference. Until a policy has played, nobody comes first."""
+        player = self.player if self.has_player else self.policy
+        return search != (REFERENCE if isinstance(player, Veto) else player)
+
+    def label(self, search: Judge) -> str:
+        return f"{'Second opinion: ' * self.is_second_opinion(search)}{search.label}"
+
+    @cached_property
+    def title(self) -> str:
+        """It names each of the user's moves, so that different games have different titles."""
+        player = self.player.label if self.player else "an unknown policy"
+        runs = groupby(enumerate(self.yours), lambda pair: pair[1] - pair[0])
+        changes = " and ".join(self._run([move for _, move in run]) for _, run in runs)
+        parts = self.name, f"played by {player}" * self.has_player, changes and f"with {changes}"
+        is_taken_over = (
+            self.yours and self.played > self.yours[-1] + 1 and self.policy != self.player
+        )
+        ending = f"played on by {self.policy.label}" if is_taken_over else ""
+        return ", ".join(filter(None, (*parts, ending)))
+
+    def _run(self, moves: list[int]) -> str:
+        columns = " ".join(str(self.game.columns[move]) for move in moves)
+        if len(moves) == 1:
+            return f"your column {columns} at move {moves[0]}"
+        if len(moves) <= _SPELT_OUT:
+            return f"your columns {columns} from move {moves[0]}"
+        return f"your moves {moves[0]} to {moves[-1]} (#{digest(columns)})"
+
+    def known(self, search: Judge) -> dict[Position, Opinion]:
+        """The opinions that this search has given. A game's branches share them."""
+        return self.opinions.setdefault(search, {})
+
+    def opinion(self, search: Judge, position: Position, workers: int | None = 1) -> Opinion:
+        known = self.known(search)
+        if position not in known:
+            known[position] = opinion_of(search, position, workers)
+        return known[position]
+
+    def analyse(self, report: Report) -> None:
+        """Find the luck, and then every search's opinion of every move."""
+        if not self.luck:
+            self.luck.append(move_luck(replayed_game(self.game).moves))
+        searches, done = dict.fromkeys([self.search, self.tree, self.judge]), count(1)
+        positions = [
+            position
+            for position in self.game.positions[: self.played]
+            if any(position not in self.known(search) for search in searches)
+        ]
+
+        def analyse_move(position: Position) -> None:
+            for search in searches:
+                self.opinion(search, position)
+            report(next(done), len(positions))
+
+        map_in_threads(analyse_move, positions, None)
 
 
 @dataclass(frozen=True)
-class AnalysedGame:
-    """A game, the policy that plays on from it, and a search's view of each of its moves."""
+class _Counted(Policy):
+    """A policy that says when it makes a move."""
 
-    game: Game
     policy: Policy
-    nodes: list[Node]
-    start: Position | None  # None for the seed's own opening
-    title: str
+    tick: Callable[[], None]
 
-    @classmethod
-    def of(cls, game: Game, policy: Policy, title: str, start: Position | None = None) -> Self:
-        """A policy that has no tree of its own is seen through the search most like it."""
-        search = policy if isinstance(policy, Expectimax) else REFERENCE
-        if isinstance(policy, SelectiveSearch):
-            search = Expectimax(3, STRATA, leaf=policy.leaf)
-        nodes = [search_tree(position, search) for position in game.positions]
-        map_in_threads(lambda node: node.decision, nodes, None)
-        return cls(game, policy, nodes, start, title)
-
-    @classmethod
-    def of_position(cls, position: Position, policy: Policy, seed: int, title: str) -> Self:
-        """One move. If it is played on, the seed deals the reveals and the later discs."""
-        playable(position)
-        return cls.of(play_on(policy, seed, 1, Opening(position)), policy, title, position)
-
-    def branch(self, move: int, column: int) -> Self:
-        """Play `column` at this move, and let the policy finish the game."""
-        require_legal(self.game.positions[move], column)
-        opening = Opening(self.start, (*self.game.columns[:move], column))
-        game = play_on(self.policy, self.game.seed, move + DEFAULT_MAX_MOVES, opening)
-        title = f"{self.title.partition(', with ')[0]}, with column {column} at move {move}"
-        return self.of(game, self.policy, title, self.start)
+    def choose(self, positions: Table, clock: int) -> Choices:
+        self.tick()
+        return self.policy.choose(positions, clock)._replace(counts=None)
 
     @property
-    def search(self) -> Expectimax:
-        return self.nodes[0].search
-
-    @cached_property
-    def overruled(self) -> list[int]:
-        """Moves where the column played was not the search's: for a veto policy, its vetoes."""
-        pairs = zip(self.game.columns, self.nodes, strict=True)
-        return [move for move, (column, node) in enumerate(pairs) if column != node.decision.column]
-
-    @property
-    def overruled_name(self) -> str:
-        return "veto" if isinstance(self.policy, Veto) else "not the search's column"
-
-    @cached_property
-    def close(self) -> list[int]:
-        """Columns of exactly equal value are mirror images or end alike, so they count as one."""
-        distinct = [
-            np.unique(node.decision.values[list(node.position.legal_columns)])
-            for node in self.nodes
-        ]
-        return [
-            move for move, v in enumerate(distinct) if len(v) > 1 and v[-1] - v[-2] < CLOSE_MARGIN
-        ]
-
-    @cached_property
-    def dangerous(self) -> list[int]:
-        """Moves where some column can die within the search's depth."""
-        return [move for move, node in enumerate(self.nodes) if np.nanmax(node.death_chances) > 0]
+    def label(self) -> str:
+        return self.policy.label

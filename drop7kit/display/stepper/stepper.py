@@ -1,42 +1,51 @@
-"""The stepper's frame: the game, the board, and tabs that each look at the cursor."""
+"""The stepper's frame: it holds the cursor, and keeps every part in step with it."""
 
 from dataclasses import replace
 from functools import partial
-from html import escape
 from typing import Any
 
 import ipywidgets as widgets
 
 from drop7kit.arguments import whole_number
-from drop7kit.cohorts.game import Game, play
+from drop7kit.cohorts.game import Game, play, play_on
+from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import COHORT_A
 from drop7kit.cohorts.workspace import StoreChoice
-from drop7kit.display.boards import values_picture
+from drop7kit.display.inputs import Keys
 from drop7kit.display.stepper.analysis import AnalysedGame
+from drop7kit.display.stepper.board import Board
 from drop7kit.display.stepper.cursor import Cursor
+from drop7kit.display.stepper.grade_tab import GradeTab
+from drop7kit.display.stepper.grades import Grades
+from drop7kit.display.stepper.heading import heading_html
 from drop7kit.display.stepper.move_tab import MoveTab
+from drop7kit.display.stepper.navigation import Navigation
 from drop7kit.display.stepper.playout_tab import PlayoutTab
-from drop7kit.display.stepper.sources import Sources
-from drop7kit.display.stepper.timeline import timeline_svg
+from drop7kit.display.stepper.sources import BY_HAND, Sources
+from drop7kit.display.stepper.stages_tab import StagesTab
+from drop7kit.display.stepper.tab import Tabs
 from drop7kit.display.stepper.tree_tab import TreeTab
 from drop7kit.display.stepper.veto_tab import VetoTab
 from drop7kit.display.stepper.what_if_tab import WhatIfTab
-from drop7kit.display.widgets import Panel, Status, row
+from drop7kit.display.widgets import Panel, Status, row, set_visible
+from drop7kit.display.worker import Worker, wait_for
 from drop7kit.engine.constants import SIZE
 from drop7kit.policies.expectimax import REFERENCE
 from drop7kit.policies.function import PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
-from drop7kit.positions.picture import CELL, MARGIN, WIDTH
 from drop7kit.positions.position import Position, require_legal
-from drop7kit.probes.playouts import FUTURE_SEEDS
+from drop7kit.statistics.opinions import Judge, require_judge
 
-_MOST_UNDOS = 20
+_MOST_UNDOS = 200
 
 
 class Stepper(Panel):
-    """An analysis board for a game or a position.
+    """An analysis board for a game or a position. `docs/analysis.md` is its manual.
 
-    `policy` is by default the game's own, or else the reference search. `move` is where to begin.
+    `policy` is the one whose values are shown and that plays on: by default the game's own, or
+    else the reference search. A game from `replay` is taken to be that policy's, if one is given.
+    `move` is where to begin. `judge` is the search that grades the moves: by default
+    `SelectiveSearch()`, and a heavier one for the games of a selective search.
     """
 
     def __init__(
@@ -45,178 +54,194 @@ class Stepper(Panel):
         policy: Policy | PolicyFunction | None = None,
         move: int = 0,
         store: StoreChoice = True,
+        judge: Judge | None = None,
     ) -> None:
-        if not isinstance(game, Game | Position | None):
-            raise TypeError(
-                f"game must be from play or replay, or a Position, not {type(game).__name__}"
-            )
-        player = as_policy(policy or getattr(game, "policy", None) or REFERENCE)
-        if isinstance(game, Position):
-            analysed = AnalysedGame.of_position(game, player, FUTURE_SEEDS, "Position")
-        else:
-            game = game or play(player, COHORT_A)
-            analysed = AnalysedGame.of(game, player, f"Seed {game.seed:#010x}")
-        self.cursor = Cursor.at(analysed, whole_number("move", move, 0, analysed.game.moves - 1))
+        self._judge = None if judge is None else require_judge(judge)
+        analysed = replace(_analysed(game, policy), given_judge=self._judge)
+        self.cursor = Cursor(analysed, whole_number("move", move, 0, analysed.game.moves - 1))
+        self.grades, self._is_seen = Grades(analysed), False
         self._earlier: list[Cursor] = []
 
-        self.status = Status()
-        self.sources = Sources(
-            self.status, player, analysed.game.seed, store, lambda new: self._open(new, 0)
+        self.status = status = Status()
+        self.loading, self.looking = Worker(status), Worker(status)
+        self.grading = Worker(status, self._draw_grades, self._grade)
+        self.sources = Sources(status, analysed.game.seed, store, self._load)
+        self.heading, self.navigation = widgets.HTML(), Navigation(status, self.go)
+        self.drop = status.button("", self._drop, tooltip="Make this move yourself (Enter)")
+        self.branch = status.button("and play on", self._branch)
+        self.reveal = status.button("Grade my game", self._reveal, button_style="primary")
+        self.undo = status.button("Undo", self._undo, tooltip="Back to the game before")
+        self.board = Board(status, self._pick, row(self.drop, self.branch, self.reveal, self.undo))
+        self.grade, self.stages = GradeTab(lambda: self.grades), StagesTab()
+        self.tree, self.watch = TreeTab(status, self._follow), MoveTab(status)
+        self.veto, self.playouts = VetoTab(status), PlayoutTab(status)
+        self.what_if = WhatIfTab(status, lambda: self.go(self.cursor))
+        self.tabs = Tabs(
+            self.grade, self.stages, self.veto, self.tree, self.watch, self.what_if, self.playouts
         )
-        self.heading, self.timeline = widgets.HTML(), widgets.HTML()
-        navigation = self._navigation()
-        sides = row(self._board_side(), self._tab_side(), align_items="flex-start")
-        super().__init__(self.sources, self.heading, self.timeline, navigation, self.status, sides)
-        self.status.guarded("drawing", lambda: self.go(self.cursor))(None)
+        # The other tabs are about the game's own position, so they leave the trail.
+        status.watch(self.tabs, lambda: self.go(self.cursor.up_to(0)), "selected_index")
+        actions = self.navigation.actions | {str(c): partial(self._pick, c) for c in range(SIZE)}
+        self.keyboard = Keys(
+            status, {**actions, "Enter": self._drop, "submit": self._load}, self._see
+        )
+        self._workers = self.loading, self.playouts.worker, self.grading, self.looking
+
+        news = row(status, *self._workers, min_height="25px")
+        side = widgets.VBox(
+            [self.navigation, news, self.tabs], layout={"flex": "1", "min_width": "440px"}
+        )
+        sides = row(self.board, side, align_items="flex-start")
+        super().__init__(self.keyboard, self.sources, self.heading, sides)
+        status.guarded(self._show_game)(self.cursor)
 
     @property
     def position(self) -> Position:
         """The position on the board, for use in other cells."""
-        return self.cursor.node.position
+        return self.cursor.position
 
-    def _navigation(self) -> Any:
-        def to(text: str, target: Any) -> Any:
-            return self.status.button(text, "searching", lambda: self._go_to(target()))
+    @property
+    def game(self) -> Game:
+        """The game on show, as far as it has been played."""
+        analysed = self.cursor.analysed
+        if not analysed.played:
+            raise ValueError("No move has been played yet. The stepper's .position is on show.")
+        game, opening = analysed.game, Opening(analysed.start, analysed.game.columns)
+        if analysed.is_open:
+            game = play_on(analysed.policy, game.seed, analysed.played, opening)
+        return replace(game, policy=None) if analysed.yours else game
 
-        self.slider = widgets.IntSlider(
-            continuous_update=False, layout={"flex": "1", "min_width": "160px"}
-        )
-        self.status.watch(self.slider, "searching", lambda: self._go_to(self.slider.value))
-        self.player = widgets.Play(interval=800, show_repeat=False)
-        self.status.watch(self.player, "searching", lambda: self._go_to(self.player.value))
-        self.buttons = {
-            "first": to("First", lambda: 0),
-            "back": to("◂ Back", lambda: self.cursor.move - 1),
-            "next": to("Next ▸", lambda: self.cursor.move + 1),
-            "last": to("Last", lambda: self.cursor.analysed.game.moves),
-            "close": to("○ Next close", lambda: self._next_of(self.cursor.analysed.close)),
-            "dangerous": to(
-                "▼ Next dangerous", lambda: self._next_of(self.cursor.analysed.dangerous)
-            ),
-            "overruled": to("◆ Next", lambda: self._next_of(self.cursor.analysed.overruled)),
-        }
-        buttons = list(self.buttons.values())
-        return row(*buttons[:4], self.player, self.slider, *buttons[4:])
+    def wait(self) -> None:
+        """Return once the game is graded, and all other work in the background is done."""
+        with self.status.acting():
+            self._see(True)
+        wait_for(*self._workers)
 
-    def _board_side(self) -> Any:
-        self.board = widgets.HTML(layout={"margin": "0"})
-        size = {"width": f"{CELL - 2}px", "margin": "3px 1px"}
-        self.columns = [
-            self.status.button(
-                str(column),
-                "searching",
-                partial(self._select, column),
-                layout=size,
-                tooltip=f"Select column {column}",
+    def go(self, cursor: Cursor) -> None:
+        """Move the cursor within its game, and redraw. Only the open tab does any work."""
+        self.cursor, analysed, tab = cursor, cursor.analysed, self.tabs.current
+        self.looking.cancel()
+        self.navigation.show(cursor)
+        self._draw_board()
+
+        def draw_tab(studied: Any) -> None:
+            tab.draw(cursor, studied)
+            self.tabs.remove_class("d7-waiting")
+
+        if tab.is_instant:
+            draw_tab(None)
+        else:
+            self.tabs.add_class("d7-waiting")  # never another move's answer beside an error
+        if not (cursor.blind or cursor.trail or cursor.opinion):
+            self.looking.start(
+                "Searching",
+                lambda _: analysed.opinion(analysed.search, cursor.root, None),
+                lambda _: self.go(cursor),
             )
-            for column in range(SIZE)
-        ]
-        self.branch = self.status.button("", "playing on and searching every move", self._branch)
-        self.undo = self.status.button(
-            "Undo", "drawing", self._undo, tooltip="Back to the game before"
-        )
-        self.notation = widgets.HTML()
-        selectors = widgets.HBox(self.columns, layout={"padding": f"0 {MARGIN}px"})
-        selectors.add_class("d7-columns")
-        layout = {
-            "width": f"{WIDTH}px",
-            "flex": "none",
-            "margin": "0 10px 0 2px",
-            "overflow": "hidden",
-        }
-        return widgets.VBox(
-            [self.board, selectors, row(self.branch, self.undo), self.notation], layout=layout
+        elif not tab.is_instant:
+            self.looking.start("Searching", lambda _: tab.study(cursor), draw_tab)
+
+    def _follow(self, drawn: Cursor, to: Cursor) -> None:
+        """A click on a tree that has yet to catch up with the board means nothing."""
+        if drawn is self.cursor:
+            self.go(to)
+
+    def _draw_board(self) -> None:
+        cursor = self.cursor
+        self.heading.value = heading_html(cursor)
+        self.board.show(cursor)
+        self.drop.description = f"Drop in {cursor.up_to(0).column}"
+        self.drop.disabled = self.branch.disabled = bool(cursor.trail)
+
+    def _show_game(self, cursor: Cursor) -> None:
+        self.loading.cancel()
+        self.cursor, analysed = cursor, cursor.analysed
+        self.tabs.offer_for(cursor)
+        for button in (self.drop, self.branch, self.reveal):
+            set_visible(button, cursor.blind == (button is self.reveal))
+        self.branch.tooltip = f"Make this move, and let {analysed.policy.label} finish the game"
+        self.undo.disabled = not self._earlier
+        self.grades = Grades(analysed)
+        self.navigation.show_game(cursor, self.grades)
+        self.go(cursor)
+        self._grade()
+
+    def _see(self, is_seen: bool) -> None:
+        """Long work needs a reader. Nobody is there under papermill, or once a cell is rerun."""
+        was_seen, self._is_seen = self._is_seen, is_seen
+        if is_seen != was_seen:
+            self._grade()
+        if not is_seen:
+            self.loading.cancel()
+            self.playouts.worker.cancel()
+
+    def _grade(self) -> None:
+        self.grading.cancel()
+        if self._is_seen and not self.cursor.blind:
+            self.grading.start(
+                "Grading", self.cursor.analysed.analyse, lambda _: self._draw_grades()
+            )
+
+    def _draw_grades(self) -> None:
+        cursor, analysed = self.cursor, self.cursor.analysed
+        self.grades = Grades(analysed)
+        self.navigation.show_game(cursor, self.grades)
+        if self.tabs.current is self.grade and (
+            opinion := analysed.known(analysed.judge).get(cursor.root)
+        ):
+            self.grade.draw(cursor, opinion)
+
+    def _open(self, analysed: AnalysedGame, move: int, blind: bool = False) -> None:
+        self._earlier = [*self._earlier, self.cursor.up_to(0)][-_MOST_UNDOS:]
+        self._show_game(Cursor(analysed, 0, blind=blind and analysed.is_open).at(move))
+
+    def _load(self) -> None:
+        load, blind = self.sources.loader, self.sources.kind.value == BY_HAND
+        self.loading.start(
+            "Playing moves" if self.sources.kind.value == "seed" else "Loading",
+            partial(load, self.cursor.analysed.policy),
+            lambda new: self._open(replace(new, given_judge=self._judge), 0, blind),
         )
 
-    def _tab_side(self) -> Any:
-        status = self.status
-        self.tree, self.watch, self.what_if = (
-            TreeTab(status, self.go),
-            MoveTab(status),
-            WhatIfTab(status),
-        )
-        self.playouts, self.veto = PlayoutTab(status), VetoTab(status)
-        tabs = self.tree, self.watch, self.what_if, self.playouts, self.veto
-        self.tabs = widgets.Tab(
-            tabs, titles=[tab.title for tab in tabs], layout={"flex": "1", "min_width": "440px"}
-        )
-        # The other tabs are about the game's own position, so they leave the trail.
-        self.tabs.observe(
-            status.guarded("drawing", lambda: self.go(self.cursor.up_to(0))), "selected_index"
-        )
-        return self.tabs
+    def _pick(self, column: int) -> None:
+        if self.cursor.blind:
+            self._drop(column)
+        else:
+            self.go(replace(self.cursor, selected=require_legal(self.position, column)))
 
-    def _go_to(self, move: int) -> None:
-        self.go(Cursor.at(self.cursor.analysed, move))
-
-    def _next_of(self, moves: list[int]) -> int:
-        """After the last, it goes round to the first."""
-        return next(
-            (move for move in moves if move > self.cursor.move),
-            moves[0] if moves else self.cursor.move,
-        )
-
-    def _select(self, column: int) -> None:
-        self.go(replace(self.cursor, column=require_legal(self.position, column)))
+    def _drop(self, column: int | None = None) -> None:
+        cursor = self.cursor
+        if not cursor.trail and (column is not None or not cursor.blind):
+            after = cursor.analysed.with_move(
+                cursor.move, cursor.column if column is None else column
+            )
+            self._open(after, cursor.move + 1, cursor.blind)
 
     def _branch(self) -> None:
         cursor = self.cursor.up_to(0)
-        self._open(cursor.analysed.branch(cursor.move, cursor.column), cursor.move + 1)
+        after = cursor.analysed.with_move(cursor.move, cursor.column)
+        self.loading.start(
+            "Playing moves", after.played_on, lambda new: self._open(new, cursor.move + 1)
+        )
 
-    def _open(self, analysed: AnalysedGame, move: int) -> None:
-        self._earlier = [*self._earlier, self.cursor.up_to(0)][-_MOST_UNDOS:]
-        self.go(Cursor.at(analysed, move))
+    def _reveal(self) -> None:
+        self._open(self.cursor.analysed, self.cursor.move)
 
     def _undo(self) -> None:
         if self._earlier:
-            self.go(self._earlier.pop())
+            self._show_game(self._earlier.pop())
 
-    def go(self, cursor: Cursor) -> None:
-        """Move the cursor and redraw. Only the open tab does any work."""
-        self.cursor = cursor
-        self._draw_game(cursor)
-        self._draw_board(cursor)
-        self.tabs.children[self.tabs.selected_index or 0].show(cursor)
 
-    def _draw_game(self, cursor: Cursor) -> None:
-        analysed, game, move = cursor.analysed, cursor.analysed.game, cursor.move
-        result = (
-            f"{game.score:,} points in {game.moves} moves{', still alive' * game.censored}. "
-            * (game.moves > 1)
+def _analysed(game: object, policy: Policy | PolicyFunction | None) -> AnalysedGame:
+    if not isinstance(game, Game | Position | None):
+        raise TypeError(
+            f"game must be from play or replay, or a Position, not {type(game).__name__}"
         )
-        choice, played = cursor.root.decision.column, game.columns[move]
-        played_instead = f", but column {played} was played" * (played != choice)
-        self.heading.value = (
-            f'<span class="tex2jax_ignore">{escape(analysed.title)}. {result}<b>Move {move}:</b> '
-            f"{escape(analysed.search.label)} chooses column {choice}{played_instead}.</span>"
-        )
-        self.timeline.value = timeline_svg(analysed, move) if game.moves > 1 else ""
-        for control in (self.slider, self.player):
-            control.max = game.moves - 1
-            control.value = move
-        for name in ("close", "dangerous", "overruled"):
-            self.buttons[name].disabled = not getattr(analysed, name)
-        self.buttons["overruled"].tooltip = f"Next move marked: {analysed.overruled_name}"
-        self.undo.disabled = not self._earlier
-
-    def _draw_board(self, cursor: Cursor) -> None:
-        node = cursor.node
-        if node.depth:
-            self.board.value = values_picture(
-                node.position, node.decision.column, node.decision.values, node.death_chances
-            ).svg
-        else:
-            self.board.value = node.position.svg()
-        for column, button in enumerate(self.columns):
-            is_selected = column == cursor.column and node.depth > 0
-            button.disabled = not node.depth or column not in node.position.legal_columns
-            button.description, button.button_style = (
-                (f"[{column}]", "primary") if is_selected else (str(column), "")
-            )
-        self.branch.description = f"Play column {cursor.up_to(0).column} and go on"
-        self.branch.disabled = bool(cursor.trail)
-        style = "user-select:all;overflow-wrap:anywhere;font-size:11px;cursor:copy"
-        self.notation.value = (
-            f'<code class="d7-position" style="{style}" title="Click to select, then copy">'
-            f"{node.position}</code>"
-        )
+    own = getattr(game, "policy", None)
+    shown = as_policy(policy or own or REFERENCE)
+    if isinstance(game, Position):
+        return AnalysedGame.unplayed("Position", shown, game)
+    game = game or play(shown, COHORT_A)
+    player = as_policy(known) if (known := game.policy or policy) else None
+    # A game need not have begun at the opening, and a branch of it must begin where it did.
+    return AnalysedGame(game, f"Seed {game.seed:#010x}", shown, player, start=game.positions[0])

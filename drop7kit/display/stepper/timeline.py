@@ -1,81 +1,136 @@
-"""A game at a glance: value and occupancy by move."""
+"""A game at a glance: its value, discs, luck and regret by move, and its marked moves."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drop7kit.display.stepper.analysis import AnalysedGame
+from drop7kit.display.stepper.grades import GRADES, Grades
+from drop7kit.display.stepper.strip import BLUE, GREEN, RED
+from drop7kit.engine.constants import SIZE
 from drop7kit.positions.picture import FAINT, HIGHLIGHT, INK, svg_panel, svg_text
 
-_WIDTH, _HEIGHT, _LEFT, _RIGHT = 980, 176, 74, 966
-_VALUE_BAND, _DISC_BAND, _MARKS = (26, 92), (104, 142), 153
-_BLUE, _GREEN, _RED = "#8db8f2", "#6fd0a8", "#ff9d8f"
-_MOST_RISES = 200  # more than this would only blacken the graph
+_WIDTH, _HEIGHT, _LEFT, _RIGHT = 580, 190, 74, 568
+_VALUE, _DISCS, _LUCK, _REGRET = (16, 48), (54, 74), (80, 110), (116, 134)  # (top, bottom)
+_MARKS, _NUMBERS, _LEGEND = 144, 156, (170, 183)
+_FEWEST_PLACES = 20  # a game that has just begun grows from the left
+_GRID = "#394456"
+_COLOURS = {"turning": INK, "close": INK, "dangerous": RED, "overruled": "#d9a8ff"}
+
+Band = tuple[int, int]
+Numbers = NDArray[np.float64]
 
 
-def timeline_svg(analysed: AnalysedGame, cursor: int) -> str:
-    game = analysed.game
-    xs = np.linspace(_LEFT, _RIGHT, game.moves)
-    values = np.array([node.value for node in analysed.nodes])
-    # The last moves plunge to the terminal utility, and would flatten the rest.
-    safe = values[[node.death_chances[node.decision.column] == 0 for node in analysed.nodes]]
-    floor = safe.min() if len(safe) and analysed.search.terminal_utility < 0 else values.min()
-    discs = np.array([position.occupancy for position in game.positions])
+def places(moves: int) -> Numbers:
+    """How far across the picture each move is."""
+    return np.linspace(_LEFT, _RIGHT, max(moves, _FEWEST_PLACES))[:moves]
 
-    rises = [move for move, position in enumerate(game.positions) if position.moves_until_rise == 1]
+
+def move_at(moves: int, x: float) -> int:
+    return int(np.abs(places(moves) - x).argmin())
+
+
+def cursor_svg(moves: int, move: int) -> str:
+    return _uprights([places(moves)[move]], [_VALUE[0] - 2], [_MARKS - 7], INK, 1.2)
+
+
+def timeline_svg(analysed: AnalysedGame, grades: Grades | None) -> str:
+    """Without `grades` it shows only the discs."""
+    game, xs = analysed.game, places(analysed.game.moves)
+    step = next(n for n in (5, 10, 20, 50, 100, 500, 2000, 20_000) if game.moves <= 12 * n)
+    discs = np.array([position.occupancy for position in game.positions], float)
     parts = [
-        _upright(xs[move], "#394456", 1) for move in rises[: game.rises] if len(rises) < _MOST_RISES
+        _uprights(xs[::step], [_VALUE[0]] * len(xs), [_REGRET[1]] * len(xs), _GRID, 1),
+        *(svg_text(round(xs[m], 1), _NUMBERS, m, 10) for m in range(0, game.moves, step)),
+        svg_text(8, _NUMBERS, "move", 10, text_anchor="start"),
+        _axis(_DISCS, "discs", GREEN, 0, SIZE * SIZE),
+        _line(xs, _heights(discs, 0, SIZE * SIZE, _DISCS), GREEN),
+        *(svg_text(round(xs[m], 1), _DISCS[1] + 3, "■", 6, HIGHLIGHT) for m in analysed.yours),
     ]
-    parts += _graph(xs, values, (floor, values.max()), _VALUE_BAND, _BLUE, "value")
-    parts += _graph(xs, discs, (0, 49), _DISC_BAND, _GREEN, "discs")
-    marks = (
-        ("○", "close", analysed.close, INK, _MARKS),
-        ("▼", "dangerous", analysed.dangerous, _RED, _MARKS + 1),
-        ("◆", analysed.overruled_name, analysed.overruled, HIGHLIGHT, _VALUE_BAND[0] + 2),
-    )
-    for symbol, _, moves, colour, y in marks:
-        parts += [svg_text(round(xs[move], 1), y, symbol, 10, colour) for move in moves]
-    legend = "".join(
-        f'<tspan dx="16" fill="{colour}">{symbol} {name}</tspan>'
-        for symbol, name, moves, colour, _ in marks
-        if moves
-    )
-    parts.append(svg_text(_RIGHT, 15, f"│ rise{legend}", text_anchor="end"))
+    legend = [[(HIGHLIGHT, "■ your move")] * bool(analysed.yours), []]
+    if grades and analysed.played:
+        parts += [*_graphs(xs[: analysed.played], grades), *_marks(xs, grades)]
+        for kind, colour in _COLOURS.items():
+            symbol, name, meaning, moves = grades.marks[kind]
+            if moves or kind != "overruled":
+                line = legend[kind in ("close", "dangerous")]
+                line.append((colour, f"{symbol} {name}: {meaning}"))
+    for y, line in zip(_LEGEND, legend, strict=True):
+        words = "".join(f'<tspan dx="10" fill="{colour}">{text}</tspan>' for colour, text in line)
+        parts.append(svg_text(-2, y, words, 10.5, text_anchor="start"))  # type: ignore[arg-type]
+    return svg_panel("".join(parts), _WIDTH, _HEIGHT, "The game by move")
 
-    step = next(
-        step for step in (1, 5, 10, 20, 50, 100, 500, 2000, 20_000) if game.moves <= 14 * step
-    )
-    parts += [
-        svg_text(round(xs[move], 1), _HEIGHT - 7, move, 11) for move in range(0, game.moves, step)
+
+def _graphs(xs: Numbers, grades: Grades) -> list[str]:
+    values, luck, regrets = grades.values, grades.effects[:2].sum(axis=0), grades.regrets
+    if np.isnan(values).any():
+        return []
+    reach = max(np.abs(luck).max(), 1)
+    worst = max(np.nan_to_num(regrets).max(), GRADES["mistake"])
+    parts = [
+        _axis(_VALUE, "value", BLUE, 0, values.max()),
+        _line(xs, _heights(values, 0, values.max(), _VALUE), BLUE),
+        _axis(_LUCK, "luck", INK, -reach, reach),
+        _axis(_REGRET, "regret", HIGHLIGHT, 0, worst),
     ]
-    parts += [
-        svg_text(8, _HEIGHT - 7, "move", 11, text_anchor="start"),
-        _upright(xs[cursor], HIGHLIGHT, 2),
-    ]
-    return svg_panel("".join(parts), _WIDTH, _HEIGHT, "Value and occupancy by move")
+    width = float(np.clip(0.7 * (_RIGHT - _LEFT) / len(xs), 1, 5))
+    for shown, amounts, limits, band, colour in (
+        (luck > 0, luck, (-reach, reach), _LUCK, BLUE),
+        (luck < 0, luck, (-reach, reach), _LUCK, RED),
+        (regrets > 0, regrets, (0, worst), _REGRET, HIGHLIGHT),
+    ):
+        ends, zeros = (_heights(each[shown], *limits, band) for each in (amounts, 0 * amounts))
+        parts.append(_uprights(xs[shown], zeros, ends, colour, width))
+    # The floor shows how far the judge has got, since a move without regret has no bar.
+    judged = xs[~np.isnan(regrets)]
+    floor = np.full(len(judged), _REGRET[1])
+    return [*parts, _uprights(judged, floor, floor + 1, FAINT, width / 0.7)]
 
 
-def _upright(x: float, colour: str, width: int) -> str:
-    path = f"M{x:.1f} {_VALUE_BAND[0] - 4}V{_DISC_BAND[1]}"
-    return f'<path d="{path}" stroke="{colour}" stroke-width="{width}"/>'
+def _marks(xs: Numbers, grades: Grades) -> list[str]:
+    parts, free = [], -np.inf
+    for move in grades.marks["turning"].moves:  # neighbours' letters stand side by side
+        x = max(xs[move], free)
+        parts.append(svg_text(round(x, 1), _VALUE[0] - 4, grades.cause(move)[0].upper(), 10, INK))
+        parts.append(svg_text(round(xs[move], 1), _VALUE[0] + 5, "★", 9, INK))
+        free = x + 8
+    for kind, y in (("close", _MARKS), ("dangerous", _MARKS), ("overruled", _REGRET[0])):
+        symbol, _, _, moves = grades.marks[kind]
+        parts += [svg_text(round(xs[move], 1), y, symbol, 8, _COLOURS[kind]) for move in moves]
+    return parts
 
 
-def _graph(
-    xs: np.ndarray,
-    values: np.ndarray,
-    limits: tuple[float, float],
-    band: Sequence[int],
+def _heights(values: Numbers, low: float, high: float, band: Band) -> Numbers:
+    top, bottom = band
+    return bottom - (bottom - top) * (values - low) / ((high - low) or 1)
+
+
+def _axis(band: Band, name: str, colour: str, low: float, high: float) -> str:
+    top, bottom = band
+    return (
+        svg_text(8, (top + bottom) / 2 + 4, name, 11, colour, text_anchor="start")
+        + svg_text(_LEFT - 5, top + 7, _short(high), 9, text_anchor="end")
+        + svg_text(_LEFT - 5, bottom, _short(low), 9, text_anchor="end")
+    )
+
+
+def _short(number: float) -> str:
+    text = f"{number / 1000:.0f}k" if abs(number) >= 1000 else f"{number:.0f}"
+    return text.replace("-", "−")
+
+
+def _line(xs: Numbers, ys: Numbers, colour: str) -> str:
+    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs.tolist(), ys.tolist(), strict=True))
+    return f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="1.4"/>'
+
+
+def _uprights(
+    xs: Sequence[float] | Numbers,
+    starts: Sequence[float] | Numbers,
+    ends: Sequence[float] | Numbers,
     colour: str,
-    name: str,
-) -> list[str]:
-    """Values below the lower limit are drawn on it."""
-    (low, high), (top, bottom) = limits, band
-    ys = bottom - (bottom - top) * (values.clip(low) - low) / ((high - low) or 1)
-    line = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
-    lowest = f"{'≤ ' * bool(values.min() < low)}{low:,.0f}"
-    return [
-        f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="1.8"/>',
-        svg_text(_LEFT - 8, top + 6, f"{high:,.0f}", 11, FAINT, text_anchor="end"),
-        svg_text(_LEFT - 8, bottom + 2, lowest, 11, FAINT, text_anchor="end"),
-        svg_text(8, (top + bottom) / 2 + 4, name, 12, colour, text_anchor="start"),
-    ]
+    width: float,
+) -> str:
+    path = "".join(f"M{x:.1f} {a:.1f}V{b:.1f}" for x, a, b in zip(xs, starts, ends, strict=False))
+    return f'<path d="{path}" stroke="{colour}" stroke-width="{width:.1f}"/>'

@@ -1,96 +1,86 @@
 """Walking the tree: a column's samples, a ply down and back, and the leaf's terms at the bottom."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from html import escape
 
 import ipywidgets as widgets
 
 from drop7kit.display.stepper.cursor import Cursor
+from drop7kit.display.stepper.grades import plies
+from drop7kit.display.stepper.tab import Tab
 from drop7kit.display.tables import table
-from drop7kit.display.widgets import Status, html, row
-from drop7kit.leaves.fair.leaf import FairLeaf
+from drop7kit.display.widgets import Status, classed, html, row
 from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA
 from drop7kit.probes.tree import Node, Sample, undrawn_discs
+from drop7kit.statistics.opinions import Opinion
 
 _HEADINGS = ("reveals", "next disc", "points", "+ value", "= total")
 _BUTTON_WIDTH = 92
 
 
-class TreeTab(widgets.VBox):
+class TreeTab(Tab):
     title = "Tree"
 
-    def __init__(self, status: Status, go: Callable[[Cursor], None]) -> None:
+    def __init__(self, status: Status, go: Callable[[Cursor, Cursor], None]) -> None:
+        """`go` is given the cursor that was drawn, and the one that a click leads to."""
         self._go = go
         self._samples: list[Sample] = []
-        self.trail = [
-            status.button("", "going up", partial(self._up, n)) for n in range(MOST_DEPTH + 1)
-        ]
+        self._samples_of = lru_cache(1000)(Node.samples)
+        self.trail = [status.button("", partial(self._up, n)) for n in range(MOST_DEPTH + 1)]
+        layout = {"width": f"{_BUTTON_WIDTH}px", "flex": "none"}
         self.openers = [
-            status.button(
-                f"Sample {n} ▸",
-                "going down",
-                partial(self._down, n),
-                layout={"width": f"{_BUTTON_WIDTH}px", "flex": "none"},
-            )
+            status.button(f"Sample {n} ▸", partial(self._down, n), layout=layout)
             for n in range(MOST_STRATA)
         ]
         self._rows = [
             widgets.HBox([opener, widgets.HTML(layout={"flex": "1"})]) for opener in self.openers
         ]
-        self._trail_row, self._list = row(), widgets.VBox()
-        self.above, self.below = widgets.HTML(), widgets.HTML()
-        super().__init__([self._trail_row, self.above, self._list, self.below])
+        self._trail_row, self.above = row(), widgets.HTML()
+        self._list = classed(widgets.VBox(), "samples")
+        super().__init__(classed(widgets.VBox([self._trail_row, self.above, self._list]), "answer"))
 
     def _up(self, plies: int) -> None:
-        self._go(self._cursor.up_to(plies))
+        self._go(self._cursor, self._cursor.up_to(plies))
 
     def _down(self, index: int) -> None:
         # A quick second click may arrive after the samples have changed.
         if index < len(self._samples) and (child := self._samples[index].child):
-            self._go(self._cursor.down(index, child))
+            self._go(self._cursor, self._cursor.down(index, child))
 
-    def show(self, cursor: Cursor) -> None:
-        node = cursor.node
-        samples = node.samples(cursor.column) if node.depth else []
-        self._cursor, self._samples = cursor, samples
-        names = [
-            f"Move {cursor.move}",
-            *(f"› col {step.column}, sample {step.sample}" for step in cursor.trail),
-        ]
-        for plies, (button, name) in enumerate(zip(self.trail, names, strict=False)):
-            button.description, button.button_style = name, "primary" * (plies == len(cursor.trail))
+    def study(self, cursor: Cursor) -> tuple[list[Sample], str]:
+        node, analysed = cursor.node, cursor.analysed
+        if not node.depth:
+            return [], _terms(node)
+        opinion = (cursor.trail and cursor.opinion) or analysed.opinion(analysed.tree, cursor.root)
+        samples = self._samples_of(node, cursor.column)
+        return samples, html(_conclusions(opinion, cursor.column, samples))
+
+    def draw(self, cursor: Cursor, studied: tuple[list[Sample], str]) -> None:
+        self._cursor, (self._samples, self.answer.value) = cursor, studied
+        steps = (f"› col {step.column}, sample {step.sample}" for step in cursor.trail)
+        names = [f"Move {cursor.move}", *steps] if cursor.trail else []
+        for depth, (button, name) in enumerate(zip(self.trail, names, strict=False)):
+            button.description, button.button_style = name, "primary" * (depth == len(cursor.trail))
         self._trail_row.children = self.trail[: len(names)]
 
-        for line, sample in zip(self._rows, samples, strict=False):
-            line.children[0].disabled, line.children[1].value = (
-                sample.child is None,
-                _sample_line(sample),
-            )
-        self._list.children = self._rows[: len(samples)]
-        if samples:
-            self.above.value = html(
-                f"Column {cursor.column}, with {_plies(node.depth)} left to search."
-            )
-            self.above.value += (
-                f'<b style="display:block;margin-left:{_BUTTON_WIDTH + 4}px">{_line(_HEADINGS)}</b>'
-            )
-            self.below.value = html(*_conclusions(node, cursor.column, samples))
+        for line, sample in zip(self._rows, self._samples, strict=False):
+            line.children[0].disabled = sample.child is None
+            line.children[1].value = _sample_line(sample)
+        self._list.children = self._rows[: len(self._samples)]
+        node, label = cursor.node, cursor.analysed.label(cursor.analysed.tree)
+        if node.depth:
+            words = f"{label}. Column {cursor.column}, with {plies(node.depth)} left to search."
+            style = f"display:block;margin-left:{_BUTTON_WIDTH + 4}px"
+            self.above.value = f'{html(words)}<b style="{style}">{_line(_HEADINGS)}</b>'
         else:
-            self.above.value, self.below.value = (
-                html(f"A leaf, worth {node.value:,.1f}."),
-                _terms(node),
-            )
-
-
-def _plies(depth: int) -> str:
-    return "1 move" if depth == 1 else f"{depth} moves"
+            self.above.value = html(f"{label}. A leaf, worth {node.value:,.1f}.")
 
 
 def _line(cells: tuple[str, ...]) -> str:
     spans = "".join(f"<span>{escape(cell)}</span>" for cell in cells)
     style = "display:grid;grid-template-columns:3fr 3fr 3fr 4fr 4fr;text-align:right;"
-    style += "align-items:center;min-height:28px"
+    style += "align-items:center;min-height:22px"
     return f'<span style="{style}">{spans}</span>'
 
 
@@ -102,23 +92,21 @@ def _sample_line(sample: Sample) -> str:
     )
 
 
-def _conclusions(node: Node, column: int, samples: list[Sample]) -> list[str]:
+def _conclusions(opinion: Opinion, column: int, samples: list[Sample]) -> str:
     mean, undrawn = sum(sample.total for sample in samples) / len(samples), undrawn_discs(samples)
-    best = node.decision.column
+    best = opinion.column
     standing = "It is the best, so" if column == best else f"Column {best} is the best, and"
-    lines = [
-        f"The mean of the totals, {mean:,.1f}, is column {column}'s value. "
-        f"{standing} the position is worth {node.value:,.1f}."
-    ]
-    if any(sample.child for sample in samples):
-        missed = f"Next discs that no surviving sample drew: {', '.join(map(str, undrawn))}."
-        lines.append(missed if undrawn else "The samples drew all seven next discs.")
-    return lines
+    missed = f" Next discs that no surviving sample drew: {', '.join(map(str, undrawn))}."
+    discs = missed if undrawn else " The samples drew all seven next discs."
+    return (
+        f"The mean of the totals, {mean:,.1f}, is column {column}'s value. {standing} the position "
+        f"is worth {opinion.value:,.1f}.{discs * any(sample.child for sample in samples)}"
+    )
 
 
 def _terms(node: Node) -> str:
     leaf = node.search.leaf
-    if not isinstance(leaf, FairLeaf):
+    if not hasattr(leaf, "terms"):
         return html(f"{leaf!r} has no terms to show.")
     terms = leaf.terms(node.position)
     terms = terms[terms["contribution"] != 0].sort_values("contribution", key=abs, ascending=False)
