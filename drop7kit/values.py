@@ -132,7 +132,7 @@ def _parsed(name: str, text: str, brackets: str) -> list[Any]:
     """YAML's nodes for a list or a mapping, whose own brackets are optional."""
     inside = _WITH_COMMAS.sub(
         lambda match: _ungrouped(name, match[0], is_alone=brackets == "{}"),
-        _plain(text, around="[](){}"),
+        _plain(text, around="[](){}").expandtabs(),
     )
     if stray := re.search(r"\d\s+(0\d+)", inside):  # as in "100 000"
         raise ValueError(f"{name} has a stray {stray[1]!r}. {_NO_COMMAS}.")
