@@ -11,19 +11,25 @@ from drop7kit.cohorts.game import Game, play, replay
 from drop7kit.cohorts.listing import list_games, load_games
 from drop7kit.cohorts.playing import PolicyError
 from drop7kit.cohorts.seeds import COHORT_A, COHORT_B
+from drop7kit.cohorts.verify import verify
 from drop7kit.cohorts.workspace import data_file
-from drop7kit.leaves.fair.leaf import FairLeaf
-from drop7kit.leaves.fair.weights import RISE_AWARE_WEIGHTS
+from drop7kit.leaves.batch import BatchLeaf
+from drop7kit.leaves.fair.leaf import FairLeaf, fair_features
+from drop7kit.leaves.fair.weights import FEATURES, RISE_AWARE_WEIGHTS
+from drop7kit.leaves.leaf import Leaf
 from drop7kit.leaves.learned.leaf import LearnedLeaf
+from drop7kit.leaves.user import UserLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
-from drop7kit.policies.policy import Decision
+from drop7kit.policies.function import BatchPolicy
+from drop7kit.policies.policy import Decision, Policy
 from drop7kit.policies.selective import SelectiveSearch
 from drop7kit.policies.vetoes.rollout import RolloutVeto
 from drop7kit.policies.vetoes.terminal import TerminalVeto
 from drop7kit.positions.files import read_positions
 from drop7kit.positions.fixtures import FIXTURES
 from drop7kit.positions.position import Position
+from drop7kit.positions.step import play_move, step
 from drop7kit.probes.playouts import play_out
 from drop7kit.probes.tree import search_tree
 from drop7kit.statistics.bootstrap import study_lower_bound
@@ -69,9 +75,12 @@ def __dir__() -> list[str]:
 __all__ = [
     "COHORT_A",
     "COHORT_B",
+    "FEATURES",
     "FIXTURES",
     "RISE_AWARE_WEIGHTS",
     "SHARED",
+    "BatchLeaf",
+    "BatchPolicy",
     "ClusterError",
     "Comparison",
     "Decision",
@@ -80,8 +89,10 @@ __all__ = [
     "FairLeaf",
     "FirstLegal",
     "Game",
+    "Leaf",
     "LearnedLeaf",
     "LowestColumn",
+    "Policy",
     "PolicyError",
     "Position",
     "ProbePanel",
@@ -91,10 +102,12 @@ __all__ = [
     "Stepper",
     "StoreError",
     "TerminalVeto",
+    "UserLeaf",
     "compare",
     "data_file",
     "death_rates",
     "estimates",
+    "fair_features",
     "flow_rates",
     "games_needed",
     "list_games",
@@ -106,6 +119,7 @@ __all__ = [
     "move_table",
     "normal_estimate",
     "play",
+    "play_move",
     "play_out",
     "probes",
     "ratio_estimate",
@@ -117,10 +131,12 @@ __all__ = [
     "score_decomposition",
     "search_tree",
     "share_estimate",
+    "step",
     "study_lower_bound",
     "summary",
     "sweep",
     "train",
     "values",
+    "verify",
     "with_setting",
 ]

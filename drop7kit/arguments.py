@@ -1,6 +1,6 @@
 """Checks of users' arguments. Each returns the plain value, or says what is allowed."""
 
-import math
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -17,7 +17,7 @@ def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     # A row of a DataFrame turns its integers into floats, so 4.0 is as good as 4.
     if not (isinstance(value, Integral) or float(value).is_integer()):
         raise ValueError(allowed)
-    number = int(math.floor(value))  # noqa: RUF046
+    number = int(value)  # type: ignore[call-overload]
     if not lowest <= number <= highest:
         raise ValueError(allowed)
     return number
@@ -49,3 +49,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     names = list(known)
     close = get_close_matches(name, names, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names)}."
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each repeat: tall, tall #2."""
+    uses, distinct = Counter[str](), []
+    for name in names:
+        uses[name] += 1
+        distinct.append(name if uses[name] == 1 else f"{name} #{uses[name]}")
+    return distinct

@@ -1,5 +1,6 @@
-"""Writing and finding files in folders that other people and programs use too."""
+"""Writing, reading and finding files in folders that other people and programs use too."""
 
+import json
 import os
 import shutil
 import uuid
@@ -20,6 +21,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def decoded(data: bytes) -> str:
+    """UTF-8, -16 or -32. What matters in our files is ASCII, so any other text may be mangled."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def visible_files(folder: Path, pattern: str) -> list[Path]:

@@ -2,6 +2,9 @@
 
 import os
 import sys
+from typing import Any
+
+from tqdm import tqdm
 
 CHECKING = "DROP7KIT_CHECKING"
 
@@ -15,3 +18,11 @@ def notify(message: str) -> None:
     if not checking():
         sys.stderr.write(f"drop7kit: {message}\n")
         sys.stderr.flush()
+
+
+def progress_bar(is_wanted: bool, **options: Any) -> tqdm:
+    """Plain text, which a papermill log shows too. tqdm itself obeys TQDM_DISABLE=1."""
+    hidden = {} if is_wanted and not checking() else {"disable": True}
+    return tqdm(
+        file=sys.stderr, delay=0.5, mininterval=0.5, miniters=1, smoothing=0, **hidden, **options
+    )

@@ -11,9 +11,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
-from numba import config
-
 from drop7kit.arguments import whole_number
+from drop7kit.simd.compiler import thread_limit
 
 MOST_WORKERS = 1024
 Task = TypeVar("Task")
@@ -26,9 +25,9 @@ _POOL = ThreadPoolExecutor(MOST_WORKERS, thread_name_prefix="drop7kit")
 
 
 def worker_count(workers: int | None) -> int:
-    """`None` means every core that this process may use."""
+    """`None` means every core, or NUMBA_NUM_THREADS if that is set."""
     if workers is None:
-        return int(config.NUMBA_DEFAULT_NUM_THREADS)
+        return thread_limit()
     return whole_number("workers", workers, 1, MOST_WORKERS)
 
 

@@ -95,3 +95,13 @@ def wait_until(condition):
 def stored_lines(store):
     lines = [line for file in store.glob("*.csv") for line in file.read_text().splitlines()]
     return [line for line in lines if line.startswith("0x")]
+
+
+# A user's module. Its exception is too rare for the fixed test positions to meet.
+EXCEPTIONAL = """
+LIMIT = {}
+def policy(position, limit=None):
+    if max(position.heights) == (limit or LIMIT) and position.next_disc == 1:
+        return position.legal_columns[-1]
+    return min(position.legal_columns, key=position.heights.__getitem__)
+"""

@@ -61,7 +61,7 @@ def test_the_conda_environment_has_the_same_dependencies():
 
 
 def test_imports_run_one_way():
-    parts = [*PARTS, "display", "workbench"]
+    parts = [*PARTS, "gym", "display", "workbench"]
     folders = {path.parent.name for path in ROOT.glob("drop7kit/*/__init__.py")}
     assert folders == set(parts)
     for index, part in enumerate(parts):
@@ -81,3 +81,14 @@ def test_only_simd_touches_the_internals_of_numba_and_llvmlite():
         if internals.search(source.read_text(encoding="utf-8"))
     }
     assert touching == {"simd"}
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_damaged_cache_is_compiled_again(tmp_path, ending):
+    code = "from drop7kit.engine.draws import mixed; print(mixed([1]))"
+    out, _ = run_python(code, NUMBA_CACHE_DIR=str(tmp_path))
+    [file] = tmp_path.rglob(f"*.{ending}")
+    file.write_bytes(b"" if ending == "nbi" else file.read_bytes()[:100])
+    again, errors = run_python(code, NUMBA_CACHE_DIR=str(tmp_path))
+    assert (again, "compiling" in errors) == (out, True)
+    assert "compiling" not in run_python(code, NUMBA_CACHE_DIR=str(tmp_path))[1]

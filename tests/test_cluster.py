@@ -1,5 +1,6 @@
 """Against a real scheduler and real workers, on 127.0.0.1."""
 
+import importlib
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ import sys
 
 import pytest
 from distributed import Client
-from helpers import HANG, ROOT, start_python, stored_lines, wait_until
+from helpers import EXCEPTIONAL, HANG, ROOT, start_python, stored_lines, wait_until
 
 import drop7kit as d7
 from drop7kit.cohorts import cluster as cluster_module
@@ -76,6 +77,8 @@ def test_rows_equal_those_from_threads(cluster, played):
         "counters": (d7.RolloutVeto(horizon=2), 2),
         "learned": (d7.Expectimax(1, leaf=d7.LearnedLeaf()), 20),
         "function": (lambda position: position.legal_columns[-1], 70),
+        "blend": (d7.Expectimax(2, leaf=d7.FairLeaf() + (lambda b, d, m, w=2.0: w * b[0, 0])), 5),
+        "batch": (d7.Expectimax(1, leaf=d7.BatchLeaf(lambda b, d, m: -weight * b.sum((1, 2)))), 5),
         "leaf": (d7.Expectimax(2, leaf=lambda board, disc, clock: -weight * board.sum()), 5),
     }
     for name, (policy, games) in policies.items():
@@ -115,7 +118,7 @@ def test_an_interrupt_stops_even_the_games_that_have_begun(cluster):
     with cluster.client() as client:
         wait_until(lambda: any(client.processing().values()))
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=HANG)[1].strip().endswith("KeyboardInterrupt")
+        assert "KeyboardInterrupt: 0 of 50 games" in process.communicate(timeout=HANG)[1]
         assert client.submit(os.getpid).result(timeout=HANG / 4) == worker.pid
         assert not any(client.processing().values())
 
@@ -129,6 +132,19 @@ def test_a_worker_with_other_results_is_refused_by_name(cluster, tmp_path, store
     cluster.add_worker("stranger", PYTHONPATH=str(tmp_path / "other"))
     with pytest.raises(d7.ClusterError, match=r"Worker stranger .* was refused"):
         d7.run_cohort(POLICY, 0, 4, scheduler=cluster.address)
+    assert stored_lines(store) == []
+
+
+def test_a_worker_with_an_old_module_of_the_users_is_refused(cluster, tmp_path, store, monkeypatch):
+    for folder, limit in (("old", 5), ("new", 4)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine_on_cluster.py").write_text(EXCEPTIONAL.format(limit))
+    cluster.add_worker("behind", PYTHONPATH=str(tmp_path / "old"))
+    monkeypatch.syspath_prepend(tmp_path / "new")
+    policy = importlib.import_module("mine_on_cluster").policy
+    for name in ("mine", None):
+        with pytest.raises(d7.ClusterError, match=r"Worker behind .* picks other columns"):
+            d7.run_cohort(policy, 0, 200, scheduler=cluster.address, name=name)
     assert stored_lines(store) == []
 
 

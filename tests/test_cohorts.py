@@ -3,7 +3,7 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HANG, start_python, stored_lines, wait_until
+from helpers import HANG, run_python, start_python, stored_lines, wait_until
 
 import drop7kit as d7
 from drop7kit.cohorts.workspace import store_folder
@@ -104,12 +104,13 @@ def test_the_last_seed_can_be_played():
     assert d7.run_cohort(QUICK, 2**32 - 1, 1)["seed"].tolist() == [2**32 - 1]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["interrupt", "kill"])
 def test_a_stopped_cohort_keeps_its_games_and_resumes(store, how, played):
     process = start_python("d7.run_cohort(d7.Expectimax(3, 7), 0, 100_000, workers=2)")
     wait_until(lambda: len(stored_lines(store)) >= 3)
-    process.send_signal(how)
-    process.communicate(timeout=HANG)
+    process.kill() if how == "kill" else process.send_signal(signal.SIGINT)
+    errors = process.communicate(timeout=HANG)[1]
+    assert ("games are finished and were kept" in errors) == (how == "interrupt")
     kept = {int(line[:10], 0) for line in stored_lines(store)}
     games = d7.run_cohort(d7.Expectimax(3, 7), 0, max(kept) + 2)
     assert set(played) == set(games["seed"]) - kept
@@ -123,3 +124,17 @@ def test_the_workspace_is_found_upward_or_else_the_cache_is_used(tmp_path, monke
     assert store_folder(True).parts[-2:] == ("drop7kit", "data")
     (tmp_path / "data").mkdir()
     assert store_folder(True) == tmp_path / "data"
+
+
+def test_the_thread_limit_and_the_progress_bar_can_be_set():
+    code = """
+        import time
+        from drop7kit.threads import worker_count
+        slow = lambda position: time.sleep(0.7) or 3
+        d7.run_cohort(slow, 0, 1, 1, progress={})
+        print(worker_count(None))
+    """
+    out, errors = run_python(code.format(True), NUMBA_NUM_THREADS="1")
+    assert (out, "1/1" in errors) == ("1\n", True)
+    assert "1/1" not in run_python(code.format(False))[1]
+    assert "1/1" not in run_python(code.format(True), TQDM_DISABLE="1")[1]

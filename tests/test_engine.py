@@ -11,7 +11,7 @@ from plain import search as plain_search
 
 import drop7kit as d7
 from drop7kit.engine import moves
-from drop7kit.engine.board import unpack
+from drop7kit.engine.cells import unpack
 from drop7kit.engine.draws import MOST_STRATA, REVEAL_DOMAIN, sampled_discs
 from drop7kit.engine.rules import points_per_disc
 from drop7kit.positions.batch import Batch
@@ -20,7 +20,7 @@ from drop7kit.simd.lanes import WORD_LANES
 from drop7kit.simd.memory import load, store
 from drop7kit.simd.packing import store_chosen
 
-COUNTS = ("points", "reveals", "clears", "waves", "rises", "board_clears")
+COUNTS = ("points", "reveals", "clears", "waves", "rises", "board_clears", "wave_points")
 
 
 @given(st.lists(positions(), min_size=1, max_size=6), st.integers(1, 5), seeds, st.integers(1, 32))
@@ -106,7 +106,7 @@ def test_seeded_games_follow_the_plain_rules(seed, policy):
     assert game.points == tuple(move.points for move in played)
     assert game.score == sum(game.points)
     assert game.score == 17_000 * game.rises + 70_000 * game.board_clears + game.wave_points
-    for name in ("clears", "reveals", "rises", "board_clears"):
+    for name in ("clears", "reveals", "rises", "board_clears", "wave_points"):
         assert getattr(game, name) == sum(getattr(move, name) for move in played)
     assert game.longest_chain == max(move.waves for move in played)
     assert game.occupancy == pytest.approx(np.mean([each.occupancy for each in game.positions]))

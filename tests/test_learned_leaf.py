@@ -1,5 +1,4 @@
 import pickle
-import signal
 
 import numpy as np
 import pandas as pd
@@ -92,7 +91,7 @@ def test_training_learns_and_a_killed_run_resumes_to_the_same_weights(tmp_path):
         d7.train({str(path)!r}, moves=1_000_000, seed=3, workers=1)
     """)
     wait_until((tmp_path / "broken.npz.checkpoint").exists)
-    process.send_signal(signal.SIGKILL)
+    process.kill()
     process.communicate(timeout=HANG)
     assert not path.exists()
     with pytest.raises(ValueError, match="1,000,000 moves and seed 3"):
@@ -105,3 +104,15 @@ def test_training_overwrites_nothing(tmp_path):
     with pytest.raises(ValueError, match="would overwrite"):
         d7.train(path, moves=1)
     assert path.read_text() == "precious"
+
+
+def test_repeating_a_finished_run_keeps_another_leaf_that_was_put_in_its_place(tmp_path):
+    first = d7.train(path := tmp_path / "a.npz", moves=1)
+    assert d7.train(path, moves=1) == first
+    path.write_bytes(SHIPPED.read_bytes())
+    with pytest.raises(ValueError, match="would overwrite"):
+        d7.train(path, moves=1)
+    assert path.read_bytes() == SHIPPED.read_bytes()
+    (tmp_path / "b.npz.curve.csv").write_text("mine")
+    with pytest.raises(ValueError, match=r"curve\.csv exists"):
+        d7.train(tmp_path / "b.npz", moves=1)

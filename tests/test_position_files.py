@@ -21,6 +21,9 @@ A, B = (str(position)[:49] for position in TWO)
         'Hard cases;;\n;;\n"Board";"Next disc";"Moves until rise"\n'
         f'"{A}";"6";"3"\n;;\n"{B}";3,0;3\n',
         f"id,board,next,rise\n#1,{A},6E+00,3\n# a note\n#2,{B},3,3\n",
+        f"id,board,next,rise\n#hard,{A},6,3\n#note, on this, row\n# easy,{B},3,3\n",
+        f"board,next,rise\n{A},6,3\n#{A},1,1\n{B},3,3\n",
+        f"2027-01-04\n1.\n#hard {TWO[0]}\n# {TWO[0]}\n2.\n{TWO[1]} #easy\n",
         f"#1 {TWO[0]}\nGame #2: {TWO[1]}\n",
         f"# Position 1\n{TWO[0].grid()}\n# board, next, rise\n{TWO[1].grid()}\n",
         f"Saved 02.01.2027\nIdeas for the next 5 days\n{TWO[0]}\n{TWO[1]}\n",
@@ -46,6 +49,14 @@ def test_files_as_people_save_them(tmp_path, text):
         (f"board,next,rise\n{A},6,3\n{B},9,3\n", "line 3: The next disc"),
         (f"{A},6,3\n{B},3,3\n", "needs the heading"),
         (f"{TWO[0]}\n{B}\n", "line 2: .*not a whole position"),
+        (f"{TWO[0]}\n00012 next 3\n{TWO[1]}", "line 2: "),
+        (f"{TWO[0]}\n000", "line 2: .*not a whole position"),
+        (f"{TWO[0]}\n12 nex", "line 2: .*not a whole position"),
+        (f'id,board,next,rise\n1,{A},6,3\n"2,{B},3,3\n3,{A},6,3\n', "line 3: a quote mark"),
+        (f'board,next,rise,note\n{A},6,3,"a\n{B},3,3,b"\n', "line 2: a quote mark"),
+        (f"board,next,rise\n#NUM!,6,3\n{B},3,3\n", "line 2: "),
+        (f"{A},6,3\nboard,next,rise\n{B},3,3\n", "line 1: .*above its rows"),
+        (f"{B},6,3\nboard,next,rise\n{A},3,3\n", "line 1: .*above its rows"),
         ("nothing here\n", "no positions"),
     ],
 )
@@ -58,13 +69,17 @@ def test_files_that_cannot_be_read(tmp_path):
     path = tmp_path / "positions.csv"
     with pytest.raises(ValueError, match="no file"):
         d7.read_positions(path)
-    path.write_text(str(TWO[0]), "utf-16")
-    with pytest.raises(ValueError, match="not UTF-8"):
-        d7.read_positions(path)
     with path.open("wb") as file:
         file.truncate(LARGEST_FILE + 1)
     with pytest.raises(ValueError, match="limit"):
         d7.read_positions(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8-sig", "cp1252"])
+def test_any_encoding(tmp_path, encoding):
+    text = f"note\tboard\tnext\trise\r\ncafé\t{A}\t6\t3\r\n\t{B}\t3\t3\r\n"
+    (path := tmp_path / "positions.txt").write_bytes(text.encode(encoding))
+    assert d7.read_positions(path) == TWO
 
 
 def test_other_columns_are_ignored():

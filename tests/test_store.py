@@ -1,7 +1,9 @@
 import csv
 import errno
 import io
+import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,8 +16,8 @@ import drop7kit as d7
 from drop7kit import show
 from drop7kit.cohorts import store as store_module
 from drop7kit.cohorts.file_format import rows_text
-from drop7kit.cohorts.store import GameFile
-from drop7kit.cohorts.verify import verify
+from drop7kit.cohorts.fingerprint import fingerprint
+from drop7kit.cohorts.store import GameFile, header_of
 from drop7kit.leaves.leaf import CompiledLeaf
 
 POLICY = d7.Expectimax(1, 3)
@@ -137,7 +139,7 @@ def test_no_edit_gives_a_wrong_result(file, truth, at, cut, insert):
 
 
 def test_a_row_that_the_engine_does_not_confirm_is_played_again(file, played, truth, capsys):
-    game_file = GameFile(file.parent, POLICY, None)
+    game_file = GameFile(file, POLICY, header_of(POLICY))
     forged = truth.iloc[2].to_dict() | {"clears": 1}
     lines = [
         line for line in file.read_text().splitlines(True) if not line.startswith("0x00000002")
@@ -168,21 +170,21 @@ def test_changed_code_sets_the_old_games_aside(file, played, monkeypatch, capsys
 
 
 def test_a_changed_rollout_is_noticed_although_the_columns_stay(monkeypatch, store):
-    before = GameFile(store, d7.RolloutVeto(), None).header
+    before = header_of(d7.RolloutVeto())
     monkeypatch.setattr("drop7kit.policies.vetoes.rollout.DEATH_PENALTY", -999_999)
-    assert GameFile(store, d7.RolloutVeto(), None).header != before
+    assert header_of(d7.RolloutVeto()) != before
 
 
 def policy_with(limit):
     return lambda position: position.legal_columns[-1 if position.occupancy > limit else 0]
 
 
-def test_a_users_policy_is_stored_only_by_name_and_only_while_it_is_unchanged(store, played):
+def test_a_users_policy_is_stored_only_by_name(store, played):
     d7.run_cohort(policy_with(98), 0, 2)
     assert not store.exists()
-    for limit, expected in ((98, 2), (98, 0), (99, 2)):  # no position tells these two apart
+    for expected in (2, 0):
         played.clear()
-        d7.run_cohort(policy_with(limit), 0, 2, name="mine")
+        d7.run_cohort(policy_with(98), 0, 2, name="mine")
         assert len(played) == expected
 
 
@@ -214,7 +216,7 @@ def test_under_nbval_the_store_is_read_only(file, monkeypatch, truth):
 def test_a_read_only_folder_loads_and_refuses_to_play_before_it_begins(
     file, played, truth, monkeypatch
 ):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise PermissionError(errno.EACCES, "Permission denied")
 
     # Tests may run as root, whom permissions do not stop.
@@ -227,6 +229,7 @@ def test_a_read_only_folder_loads_and_refuses_to_play_before_it_begins(
 
 
 def test_a_full_disk_loses_no_finished_game(store):
+    pytest.importorskip("resource")
     out, _ = run_python("""
         import resource
         from drop7kit.cohorts import cohort
@@ -283,8 +286,86 @@ def test_listing_and_loading(file, truth, store):
 
 
 def test_verify_catches_a_legal_game_that_the_policy_did_not_play(file):
-    assert [verdict.faults for verdict in verify(sample=None)] == [[]]
+    assert d7.verify(sample=None)["passed"].tolist() == [True]
     impostor = d7.run_cohort(d7.LowestColumn(), 6, 1, store=False).to_dict("records")
-    GameFile(file.parent, POLICY, None).add(impostor)
-    [verdict] = verify(sample=None)
-    assert verdict.faults[0].startswith("seed 0x00000006 differs in score")
+    GameFile(file, POLICY, header_of(POLICY)).add(impostor)
+    assert d7.verify(sample=None)["faults"][0].startswith("seed 0x00000006 differs in score")
+
+
+@pytest.mark.parametrize("name", ["._{}", "~${}", "Copy of {}", "a-{}"])
+def test_what_other_programs_leave_is_not_taken_for_the_file(file, truth, name):
+    stray = file.with_name(name.format(file.name))
+    stray.write_bytes(left := b"\0\5\26\7" if name[0] in ".~" else file.read_bytes())
+    file.with_name("folder.csv").mkdir()
+    assert cohort(7).head(6).equals(truth)
+    assert stray.read_bytes() == left
+    assert len(d7.load_games(file.name)) == 7
+    if name != "a-{}":
+        assert len(d7.load_games("d1s3")) == 7
+        file.unlink()
+        cohort(1)
+        assert stray.read_bytes() == left
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ['""leaf"": 1', '""leaf"": [[]]', '""leaf"": {""kind"": []}', '""depth"": {}', '""x"": 1'],
+)
+def test_an_edited_header_is_listed_without_games_and_fails_verify(file, settings):
+    file.write_text(file.read_text().replace('""strata"": 3', settings))
+    assert d7.list_games().empty
+    assert not d7.verify()["passed"].any()
+
+
+def test_stored_games_load_where_there_are_no_locks(file, truth, monkeypatch, played):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    assert cohort().equals(truth)
+    file.write_text(file.read_text()[:-12])
+    assert cohort(5).equals(truth.head(5))
+    with pytest.raises(d7.StoreError, match="No locks available"):
+        cohort()
+    assert played == []
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can be two users")
+def test_a_second_user_plays_in_a_shared_store():
+    out, _ = run_python("""
+        import os, pathlib, tempfile
+        with tempfile.TemporaryDirectory() as folder:
+            os.chmod(folder, 0o777)
+            play = lambda games: len(d7.run_cohort(d7.LowestColumn(), 0, games, store=folder))
+            play(1), play(1)
+            [file] = pathlib.Path(folder).glob("*.csv")
+            for user, games in ((61001, 2), (61002, 3), (61001, 4)):
+                os.seteuid(user)
+                print(play(games))
+                file.write_text(file.read_text() + "damage\\n")
+                os.seteuid(0)
+                file.chmod(0o644 if games == 3 else file.stat().st_mode)  # as release 0.1.0 left it
+    """)
+    assert out.split() == ["2", "3", "4"]
+
+
+def test_a_selective_search_is_known_at_its_own_effort(store, played):
+    policy, at_one = d7.SelectiveSearch(1, effort=2), d7.SelectiveSearch(1)
+    assert fingerprint(policy) != fingerprint(at_one)
+    games = d7.run_cohort(policy, 0, 2, 20)
+    [file] = store.glob("*.csv")
+    released = replace(header_of(policy), fingerprint=fingerprint(at_one))
+    others = d7.run_cohort(d7.LowestColumn(), 0, 2, 20, store=False)
+    for rows, replayed in ((games, 0), (others, 2)):
+        file.write_text(released.text() + rows_text(rows.to_dict("records"), released))
+        played.clear()
+        assert d7.run_cohort(policy, 0, 2, 20).equals(games)
+        assert len(played) == replayed
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_file_saved_in_another_encoding_loses_nothing(file, played, truth, encoding):
+    file.write_text(whole := file.read_text(), encoding)
+    assert d7.load_games("d1s3").equals(truth)
+    cohort(7)
+    assert (played, file.read_text().startswith(whole)) == ([6], True)

@@ -1,14 +1,18 @@
 """Playing a cohort on an existing dask cluster. Only the client touches the store."""
 
+import math
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from drop7kit.cohorts.fingerprint import disagreement
+from drop7kit.cohorts import asking
+from drop7kit.cohorts.fingerprint import disagreement, mark, marks_differ
 from drop7kit.cohorts.playing import COUNTS, Row, in_batches, play_rows
 from drop7kit.notices import notify
 from drop7kit.policies.baselines import LowestColumn
@@ -18,11 +22,12 @@ from drop7kit.threads import stopping_on
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 60
 _POLL_SECONDS = 0.25
+_SHARE_FOR_ASKING = 0.25  # of the cohort's time, beyond the first few seconds
 _TASKS_PER_THREAD = 3  # in moving: enough that no worker idles, few enough to cancel at once
 
-# On a worker: each cohort's stop flag, and the cohorts whose signature it has matched.
+# On a worker: each cohort's stop flag, and the mark of each whose signature it has matched.
 _stop_flags: dict[str, threading.Event] = {}
-_trusted: set[str] = set()
+_marks: dict[str, str] = {}
 
 
 class ClusterError(RuntimeError):
@@ -34,24 +39,80 @@ def play_on_cluster(
     seeds: Sequence[int],
     max_moves: int,
     address: str,
+    own_threads: int,
     keep: Callable[[list[Row]], None],
 ) -> None:
     cohort, expected = uuid.uuid4().hex, signature(policy)
+    inspection = _Inspection(policy, own_threads, keep)
     with _connected(address) as client:
+        from distributed import as_completed
+
         threads = _wait_for_workers(client, address)
         _require_drop7kit(client)
         batches = in_batches(seeds, policy.games_at_once, threads)[::-1]
-        running: list[Any] = []
+        running, finishing = set[Any](), as_completed(loop=client.loop)
         try:
             while batches or running:
                 while batches and len(running) < _TASKS_PER_THREAD * threads:
                     task = (policy, batches.pop(), max_moves, cohort, expected)
-                    running.append(client.submit(_play_batch, *task, pure=False))
-                if not _collect(running, keep):
+                    running.add(future := client.submit(_play_batch, *task, pure=False))
+                    finishing.add(future)
+                with finishing.thread_condition:  # so that none finishes between look and wait
+                    finishing.thread_condition.wait_for(finishing.has_ready, _POLL_SECONDS)
+                if not finishing.has_ready():
                     threads = _wait_for_workers(client, address)
+                for future in finishing.next_batch(block=False):
+                    try:
+                        played = future.result(timeout=CONNECT_SECONDS)
+                    except TimeoutError:  # lost with its worker, and being played again
+                        finishing.add(future)
+                        continue
+                    running.remove(future)
+                    inspection.admit(*played)
         finally:
             if running and client.status == "running" and not isinstance(sys.exception(), OSError):
-                _abandon(client, running, cohort, keep)
+                _abandon(client, running, cohort, inspection)
+    inspection.report()
+
+
+@dataclass
+class _Inspection:
+    """A worker may hold an older copy of a user's module, so its games are put to the code here."""
+
+    policy: Policy
+    threads: int
+    keep: Callable[[list[Row]], None]
+    asked: int = 0
+    positions: int = 0
+    seconds: float = 0.0  # spent on asking
+    began: float = field(default_factory=time.monotonic)
+
+    @cached_property
+    def _mark(self) -> str:
+        return mark(self.policy)
+
+    def admit(self, games: list[Row], worker: str, workers_mark: str) -> None:
+        if self.policy.user_code:
+            now = time.monotonic()
+            allowed = asking.SECONDS + _SHARE_FOR_ASKING * (now - self.began) - self.seconds
+            allowed = math.inf if marks_differ(workers_mark, self._mark) else allowed
+            answers = asking.ask_again(self.policy, games, allowed, self.threads)
+            if not answers.agree:
+                raise ClusterError(
+                    f"Worker {worker} was refused: its copy of {self.policy.label} picks other "
+                    "columns than this one. Give it your present code, and restart it."
+                )
+            self.asked, self.positions = (
+                self.asked + answers.asked,
+                self.positions + answers.positions,
+            )
+            self.seconds += time.monotonic() - now
+        self.keep(games)
+
+    def report(self) -> None:
+        if self.asked < self.positions:
+            sample = asking.Answers(True, self.asked, self.positions)
+            notify(f"{self.policy.label} agrees with the cluster's games on {sample}")
 
 
 def signature(policy: Policy) -> str:
@@ -118,29 +179,14 @@ def _require_drop7kit(client: Any) -> None:
             raise ClusterError(f"Worker {name} does not have drop7kit installed")
 
 
-def _collect(running: list[Any], keep: Callable[[list[Row]], None]) -> bool:
-    """Keep the batches that finish within a moment. Returns whether any did."""
-    deadline = time.monotonic() + _POLL_SECONDS
-    while not (done := [each for each in running if each.done()]) and time.monotonic() < deadline:
-        time.sleep(0.005)
-    for future in done:
-        # A result that was lost with its worker is played again; look for it next time.
-        with suppress(TimeoutError):
-            keep(future.result(timeout=CONNECT_SECONDS))
-            running.remove(future)
-    return bool(done)
-
-
-def _abandon(
-    client: Any, running: list[Any], cohort: str, keep: Callable[[list[Row]], None]
-) -> None:
+def _abandon(client: Any, running: set[Any], cohort: str, inspection: _Inspection) -> None:
     """Dask cannot stop a task that has begun, so the workers are told to."""
-    with suppress(OSError):
+    with suppress(OSError, ClusterError):
         finished = [future for future in running if future.status == "finished"]
         client.cancel([future for future in running if future not in finished])
         client.run(_stop, cohort, on_error="ignore", callback_timeout=1)
         for future in finished:
-            keep(future.result(timeout=1))
+            inspection.admit(*future.result(timeout=1))
 
 
 def _stop(cohort: str) -> None:
@@ -149,16 +195,19 @@ def _stop(cohort: str) -> None:
 
 def _play_batch(
     policy: Policy, seeds: Sequence[int], max_moves: int, cohort: str, expected: str
-) -> list[Row]:
-    """Every worker proves itself before its first game, so one that joins late does too."""
+) -> tuple[list[Row], str, str]:
+    """The games, this worker's name and its mark. It proves itself before its first game."""
     from distributed import get_worker
 
+    name = f"{get_worker().name} ({get_worker().address})"
     with stopping_on(_stop_flags.setdefault(cohort, threading.Event())):
-        if cohort not in _trusted and disagreement(expected, signature(policy)):
-            worker = get_worker()
-            raise ClusterError(
-                f"Worker {worker.name} ({worker.address}) was refused: its drop7kit gives "
-                "different results from this one. Install the same version there."
-            )
-        _trusted.add(cohort)
-        return [row for rows in play_rows(policy, seeds, max_moves) for row in rows]
+        if cohort not in _marks:
+            if disagreement(expected, signature(policy)):
+                code = "drop7kit, or its copy of your code," if policy.user_code else "drop7kit"
+                raise ClusterError(
+                    f"Worker {name} was refused: its {code} gives different results from this "
+                    "one. Install the same version there, and restart it."
+                )
+            _marks[cohort] = mark(policy)
+        games = [row for rows in play_rows(policy, seeds, max_moves) for row in rows]
+        return games, name, _marks[cohort]

@@ -1,19 +1,19 @@
 """A cohort: one policy on a run of consecutive seeds."""
 
-import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import pandas as pd
-from tqdm import tqdm
 
 from drop7kit.cohorts.cluster import play_on_cluster
 from drop7kit.cohorts.file_format import StoreError
 from drop7kit.cohorts.playing import FIELDS, USUAL_OPENING, Opening, Row, in_batches, play_rows
 from drop7kit.cohorts.seeds import COHORT_B, DEFAULT_MAX_MOVES, cohort_seeds, move_cap
 from drop7kit.cohorts.store import GameFile
+from drop7kit.cohorts.versions import open_games
 from drop7kit.cohorts.workspace import StoreChoice, store_folder
-from drop7kit.notices import checking
+from drop7kit.notices import checking, progress_bar
 from drop7kit.policies.function import PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
 from drop7kit.threads import run_in_threads, worker_count
@@ -31,8 +31,11 @@ def run_cohort(
     name: str | None = None,
     unseal: bool = False,
     store: StoreChoice = True,
+    progress: bool = True,
 ) -> pd.DataFrame:
-    """A row for each game. Stored games are loaded, and the rest are played and kept.
+    """Play `games` seeds from `seed_start`, and return a DataFrame with a row for each game.
+
+    Stored games are loaded, and the rest are played and kept, under a bar unless `progress` is off.
 
     `workers` is a number of threads, by default every core; `scheduler` is the address of a dask
     cluster to use in their place. `store` is True for the workspace's data, a folder, or False. A
@@ -44,14 +47,17 @@ def run_cohort(
         raise TypeError(
             f"scheduler must be an address such as 'tcp://host:8786', not {scheduler!r}"
         )
-    file = _game_file(player, name, store)
-    stored = file.load() if file else {}
+    file, stored = None, dict[tuple[int, int], Row]()
+    folder, own_name = store_folder(store), _name_in_store(player, name)
+    if folder and (own_name or not player.user_code):
+        file, stored = open_games(folder, player, own_name, [(s, cap) for s in seeds], threads)
     rows = {seed: stored[seed, cap] for seed in seeds if (seed, cap) in stored}
 
     if missing := [seed for seed in seeds if seed not in rows]:
         if file:
             _require_room(file, player, missing)
-        with _progress(name or player.label, len(missing)) as bar:
+        bar = progress_bar(progress, total=len(missing), desc=name or player.label, unit="game")
+        with bar, _brief_interrupt(lambda: _what_was_kept(len(rows), len(seeds), bool(file))):
             counting = threading.Lock()
 
             def keep(finished: list[Row]) -> None:
@@ -64,7 +70,7 @@ def run_cohort(
             if scheduler is None:
                 play_in_threads(player, missing, cap, threads, keep)
             else:
-                play_on_cluster(player, missing, cap, scheduler, keep)
+                play_on_cluster(player, missing, cap, scheduler, threads, keep)
         if file:
             file.tidy()
     return as_frame([rows[seed] for seed in seeds], player.counters)
@@ -90,13 +96,10 @@ def play_in_threads(
     run_in_threads(play_batch, batches, min(workers, len(batches)))
 
 
-def _game_file(policy: Policy, name: str | None, store: StoreChoice) -> GameFile | None:
+def _name_in_store(policy: Policy, name: str | None) -> str | None:
     if name is not None and not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME):
         raise ValueError(f"name must be text of 1 to {LONGEST_NAME} characters, not {name!r}")
-    folder = store_folder(store)
-    if folder is None or (policy.is_users and name is None):
-        return None
-    return GameFile(folder, policy, name.strip() if name and policy.is_users else None)
+    return name.strip() if name and policy.user_code else None
 
 
 def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
@@ -110,16 +113,20 @@ def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
     file.require_writable()
 
 
-def _progress(label: str, games: int) -> tqdm:
-    """Plain text, which a papermill log shows too."""
-    return tqdm(
-        total=games,
-        desc=label,
-        unit="game",
-        file=sys.stderr,
-        disable=checking(),
-        delay=0.5,
-        mininterval=0.5,
-        miniters=1,
-        smoothing=0,
+def _what_was_kept(finished: int, games: int, is_stored: bool) -> str:
+    if not is_stored:
+        return "This cohort is not stored, so none of its games was kept."
+    return (
+        f"{finished:,} of {games:,} games are finished and were kept. Run again to play the rest."
     )
+
+
+@contextmanager
+def _brief_interrupt(message: Callable[[], str]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.args = (said := message(),)
+        # IPython shows these lines in place of the traceback.
+        vars(interrupt)["_render_traceback_"] = lambda: [f"Interrupted. {said}"]
+        raise

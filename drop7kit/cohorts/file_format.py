@@ -28,7 +28,7 @@ class Header:
     """Whose games these are, and how that policy played when they were made."""
 
     settings: str  # JSON
-    fingerprint: str  # a digest of any user's code, then the policy's values on fixed positions
+    fingerprint: str  # see fingerprint.py
     counters: tuple[str, ...]
 
     def text(self) -> str:
@@ -61,14 +61,19 @@ def settings_text(settings: dict[str, Any]) -> str:
     return json.dumps(settings, sort_keys=True)
 
 
-def file_name(label: str, settings: str) -> str:
+def file_name(label: str, settings: str, version: str = "") -> str:
     """Readable, safe on any system, and unique even where letter case is ignored."""
     words = re.sub("[^a-z0-9_]+", "-", label.lower().replace("=-", "-minus-")).strip("-")
-    return f"{words[:60] or 'policy'}-{settings_digest(settings)}.csv"
+    return "-".join(filter(None, [words[:60] or "policy", version, _name_ending(settings)]))
 
 
-def settings_digest(settings: str) -> str:
-    return hashlib.sha256(settings.encode()).hexdigest()[:10]
+def is_file_name(name: str, settings: str) -> bool:
+    """Whether `file_name` could have made it. "Copy of ..." and the like it could not."""
+    return name.endswith(f"-{_name_ending(settings)}") and bool(re.fullmatch(r"[a-z0-9_.-]+", name))
+
+
+def _name_ending(settings: str) -> str:
+    return f"{hashlib.sha256(settings.encode()).hexdigest()[:10]}.csv"
 
 
 def _check(row: Row, counters: tuple[str, ...], salt: int) -> str:

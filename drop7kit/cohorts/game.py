@@ -65,7 +65,7 @@ def play(
 def play_on(policy: Policy, seed: int, max_moves: int, opening: Opening) -> Game:
     """Let a policy finish a game whose opening is given."""
     [[row]] = play_rows(policy, [seed], max_moves, opening)
-    given = policy.function if isinstance(policy, FunctionPolicy) else policy
+    given = policy.function if type(policy) is FunctionPolicy else policy
     return _game(seed, row["columns"], given, opening.position)
 
 

@@ -1,17 +1,21 @@
 """What a store holds, and loading any of it without spelling out the policy."""
 
 import json
-from dataclasses import dataclass
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from drop7kit.arguments import seed_number, suggestion
 from drop7kit.cohorts.cohort import as_frame
-from drop7kit.cohorts.file_format import Header, StoreError
+from drop7kit.cohorts.file_format import Header, StoreError, is_file_name
 from drop7kit.cohorts.seeds import cohort_seeds, move_cap
-from drop7kit.cohorts.store import GameFile, read_file, read_header, sound_games
+from drop7kit.cohorts.store import GameFile, header_of, read_file, read_header, sound_games
 from drop7kit.cohorts.workspace import StoreChoice, store_folder
+from drop7kit.files import visible_files
 from drop7kit.policies.catalogue import rebuild
 from drop7kit.policies.policy import Policy
 
@@ -25,29 +29,38 @@ class StoredPolicy:
     path: Path
     label: str
     policy: Policy | None
+    settings: dict[str, Any]
     header: Header
 
     def games(self) -> pd.DataFrame:
         if self.policy is None:  # the games can be replayed, but the policy cannot be asked
             rows, _ = sound_games(read_file(self.path), self.header)
         else:
-            rows = GameFile(self.path.parent, self.policy, None, self.path).load(may_mend=False)
+            rows = GameFile(self.path, self.policy, header_of(self.policy)).load(may_mend=False)
         return as_frame([rows[key] for key in sorted(rows)], self.header.counters)
 
 
 def stored_policies(store: StoreChoice = True) -> list[StoredPolicy]:
-    """Other CSV files in the folder are passed over."""
-    folder, found = store_folder(store), []
-    for path in sorted(folder.glob("*.csv")) if folder else []:
+    """Each has a label of its own. Other CSV files in the folder are passed over."""
+    folder, namesakes = store_folder(store), defaultdict(list)
+    for path in visible_files(folder, "*.csv") if folder else []:
         if header := read_header(path):
-            try:
+            settings, policy = {}, None
+            with suppress(TypeError, ValueError):  # a user's, damaged, or from a later release
                 settings = dict(json.loads(header.settings))
                 policy = rebuild(settings)
-            except (TypeError, ValueError):  # damaged, or from a later release
-                settings, policy = {}, None
+            policy = policy if isinstance(policy, Policy) else None
             label = policy.label if policy else str(settings.get("name", path.stem))
-            found.append(StoredPolicy(path, label, policy, header))
-    return found
+            namesakes[label].append(StoredPolicy(path, label, policy, settings, header))
+    return [_told_apart(each, group) for group in namesakes.values() for each in group]
+
+
+def _told_apart(stored: StoredPolicy, namesakes: list[StoredPolicy]) -> StoredPolicy:
+    """Versions of a user's code, and stray copies of a file, go by their files' names."""
+    ours = [each for each in namesakes if is_file_name(each.path.name, each.header.settings)]
+    if [stored] in (namesakes, ours):
+        return stored
+    return replace(stored, label=f"{stored.label} ({stored.path.name})")
 
 
 def list_games(store: StoreChoice = True) -> pd.DataFrame:
@@ -74,7 +87,7 @@ def load_games(
     if isinstance(policy, pd.Series):
         run = {name: policy[name] for name in ("seed_start", "games", "max_moves")}
         return load_games(policy["file"], **run, store=store)  # type: ignore[arg-type]
-    stored = _find(policy, store)
+    stored = find_stored(policy, store)
     rows = stored.games()
     if max_moves is not None:
         rows = rows[rows["max_moves"] == move_cap(max_moves)]
@@ -96,11 +109,14 @@ def load_games(
     return rows.reset_index(drop=True)
 
 
-def _find(label: str, store: StoreChoice) -> StoredPolicy:
+def find_stored(label: str, store: StoreChoice) -> StoredPolicy:
     if not isinstance(label, str):
         raise TypeError(f"policy must be a label or a row of list_games(), not {label!r}")
     everything = stored_policies(store)
     matches = [each for each in everything if label in (each.label, each.path.name)]
+    matches = matches or [
+        each for each in everything if each.label == f"{label} ({each.path.name})"
+    ]
     if not matches:
         advice = (
             suggestion(label, [each.label for each in everything]) if everything else "It is empty."
@@ -108,5 +124,8 @@ def _find(label: str, store: StoreChoice) -> StoredPolicy:
         raise ValueError(f"The store has no policy {label!r}. {advice}")
     if len(matches) > 1:
         files = ", ".join(each.path.name for each in matches)
-        raise ValueError(f"Several policies are called {label!r}. Give one's file name: {files}")
+        raise ValueError(
+            f"Several versions or settings are stored as {label!r}. Give one's file name, or let "
+            f"run_cohort find the games of your present code: {files}"
+        )
     return matches[0]

@@ -3,6 +3,7 @@
 from drop7kit.arguments import LAST_SEED, seed_number, whole_number
 
 COHORT_A, COHORT_B = 0xA51D0000, 0xA51D1000  # the study's two cohorts of 64 start here
+TRAINING_SEEDS = range(0x10000000, 0x30000000)
 
 DEFAULT_MAX_MOVES = 2000
 MOST_MOVES = 100_000

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import stat
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,60 +13,68 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from drop7kit.cohorts import asking
 from drop7kit.cohorts.file_format import (
     Contents,
     Header,
     StoreError,
-    file_name,
     read_contents,
     rows_text,
-    settings_digest,
     settings_text,
 )
-from drop7kit.cohorts.fingerprint import disagreement, fingerprint
+from drop7kit.cohorts.fingerprint import disagreement, fingerprint, former_fingerprint
 from drop7kit.cohorts.playing import COUNTS, Row, replay_totals
+from drop7kit.files import decoded, write_atomically
 from drop7kit.notices import checking, notify
 from drop7kit.policies.policy import Policy
+from drop7kit.threads import worker_count
 
 Key = tuple[int, int]  # seed and move cap
-_HEADER_CHARACTERS = 32_768
+_HEADER_BYTES = 1 << 17
 
 # Games that a failed write left in hand. The next load in this process keeps them.
 _unsaved: dict[tuple[Path, Header], list[Row]] = {}
 
 
+def header_of(policy: Policy, name: str | None = None) -> Header:
+    """`name` is that of a policy with a user's code in it."""
+    settings = settings_text(policy.settings() | ({"name": name} if name else {}))
+    return Header(settings, fingerprint(policy), policy.counters)
+
+
 class GameFile:
-    def __init__(
-        self, folder: Path, policy: Policy, name: str | None, path: Path | None = None
-    ) -> None:
-        """`name` is that of a policy with a user's code in it."""
-        self.label = name or policy.label
-        settings = settings_text(policy.settings() | ({"name": name} if name else {}))
-        # The digest finds the file, so the readable part of its name is free to change.
-        found = sorted(folder.glob(f"*-{settings_digest(settings)}.csv"))
-        self.path = path or (found[0] if found else folder / file_name(self.label, settings))
-        self.header = Header(settings, fingerprint(policy), policy.counters)
+    def __init__(self, path: Path, policy: Policy, header: Header) -> None:
+        self.path, self.policy, self.header = path, policy, header
         self.complaint = ""  # why some games could not be used
+        self._current = header
         self._writing = threading.Lock()
 
     def load(self, may_mend: bool = True) -> dict[Key, Row]:
         """Every game that passes the checks. The file is mended if it may be written."""
-        may_write = may_mend and not checking() and _is_writable(self.path)
-        with self._locked() if may_write else nullcontext():
-            games, is_clean = self._read()
-            if self.complaint:
-                kept = f" The old file is kept as {self._set_aside()}." if may_write else ""
-                notify(f"{self.path.name}: {self.complaint}.{kept}")
-            if may_write and not is_clean:
-                self._rewrite(games)
+        games, is_clean = self._read()
+        kept = ""
+        if not is_clean and may_mend and not checking() and os.access(self.path, os.W_OK):
+            with suppress(StoreError), self._locked():  # with no lock, its good games still load
+                games, is_clean = self._read()  # another process may have been writing a line
+                kept = f" The old file is kept as {self._set_aside()}." if self.complaint else ""
+                if not is_clean:
+                    self._rewrite(games)
+        if self.complaint:
+            notify(f"{self.path.name}: {self.complaint}.{kept}")
         if rescued := _unsaved.pop((self.path, self.header), []):
             self.add(rescued)
         return games | {_key(row): row for row in rescued}
 
     def require_writable(self) -> None:
         """Fail before any game is played, not after."""
-        with self._locked(), self.path.open("a"):
-            pass
+        with self._locked():
+            if not self.path.exists():
+                self._rewrite({})
+                self.path.chmod(self._shared_mode)
+            elif not os.access(self.path, os.W_OK) and self.path.stat().st_mode & stat.S_IWUSR:
+                write_atomically(self.path, self.path.read_bytes())  # it was another user's
+                self.path.chmod(self._shared_mode)
+            self.path.open("a").close()
 
     def add(self, rows: list[Row]) -> None:
         with self._writing:
@@ -87,57 +96,68 @@ class GameFile:
             if text.startswith(heading) and text.endswith("\n"):
                 lines = sorted(set(text.removeprefix(heading).splitlines(keepends=True)))
                 if (tidied := heading + "".join(lines)) != text:
-                    self._replace(tidied)
+                    write_atomically(self.path, tidied.encode())
 
     def _read(self) -> tuple[dict[Key, Row], bool]:
         """The good games, and whether the file is as this code would have written it."""
-        text = _read_text(self.path)
-        contents = read_contents(text, self.path.name)
-        reasons = {old: disagreement(old, self.header.fingerprint) for old in contents.fingerprints}
-        agreeing = [old for old, reason in reasons.items() if reason is None]
-        if reasons and not agreeing:
-            reason = next(iter(reasons.values()))
-            self.complaint = f"the stored games of {self.label} are stale, because {reason}"
+        data = self.path.read_bytes() if self.path.exists() else b""
+        contents = read_contents(decoded(data), self.path.name)
+        self.header, self.complaint = self._current, ""
+        if contents.fingerprints and (reason := self._adopt_fingerprint(contents)):
+            self.complaint = f"the stored games of {self.policy.label} are stale, because {reason}"
             return {}, False
-        if agreeing:  # the rows' checks were made with the recorded digits
-            self.header = replace(self.header, fingerprint=agreeing[0])
         games, lost = sound_games(contents, self.header)
         if lost:
             self.complaint = f"{lost:,} damaged or stale line{'s' * (lost > 1)} left out"
-        return games, not text or (not lost and text.startswith(self.header.text()))
+        return games, not data or (not lost and data.startswith(self.header.text().encode()))
+
+    def _adopt_fingerprint(self, contents: Contents) -> str | None:
+        """The rows' checks were made with the recorded digits. Returns why none can be adopted."""
+        for recorded in contents.fingerprints:
+            header = replace(self._current, fingerprint=recorded)
+            reason = disagreement(recorded, self._current.fingerprint)
+            former = reason and former_fingerprint(self.policy)
+            if former and not disagreement(recorded, former):
+                games = list(sound_games(contents, header)[0].values())
+                answers = asking.ask_again(self.policy, games, asking.SECONDS, worker_count(None))
+                reason = None if answers.agree else "it no longer picks their columns"
+                if answers.agree and not answers.are_proof:
+                    notify(f"{self.policy.label} agrees with its stored games on {answers}")
+            if reason is None:
+                self.header = header
+                break
+        return reason
 
     def _rewrite(self, games: dict[Key, Row]) -> None:
         rows = (games[key] for key in sorted(games))
-        self._replace(self.header.text() + rows_text(rows, self.header))
-
-    def _replace(self, text: str) -> None:
-        """All or nothing, whenever the process dies."""
-        partial = self.path.with_suffix(".partial")
-        with partial.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.path)
+        write_atomically(self.path, (self.header.text() + rows_text(rows, self.header)).encode())
 
     def _set_aside(self) -> str:
         folder = self.path.parent / "set-aside"
-        folder.mkdir(exist_ok=True)
+        if not folder.exists():
+            folder.mkdir()
+            shutil.copymode(self.path.parent, folder)
         places = (folder / f"{self.path.stem}.{number}.csv" for number in count(1))
         place = next(place for place in places if not place.exists())
         shutil.copyfile(self.path, place)
         return f"{folder.name}/{place.name}"
 
+    @property
+    def _shared_mode(self) -> int:
+        """Whoever may write in the folder may add to its files."""
+        return self.path.parent.stat().st_mode & 0o666
+
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.parent / "store.lock"):
+            with FileLock(self.path.parent / "store.lock", mode=self._shared_mode):
                 yield
-        except OSError as error:
+        except (OSError, NotImplementedError) as error:
             raise StoreError(
-                f"Cannot write {self.path}: {error.strerror or error}. Make room or allow writing "
-                "and run again: finished games are not played twice. Or give store another "
-                "folder, or False."
+                f"Cannot write {self.path}: {getattr(error, 'strerror', None) or error}. The "
+                "folder needs room, permission to write and file locks. Mend that and run again: "
+                "finished games are not played twice. Or give store another folder, or False."
             ) from error
 
 
@@ -164,8 +184,8 @@ def read_file(path: Path) -> Contents:
 
 def read_header(path: Path) -> Header | None:
     """As recorded at the top of a file, or None if it is not a file of games."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        top = read_contents(file.read(_HEADER_CHARACTERS), path.name)
+    with path.open("rb") as file:
+        top = read_contents(decoded(file.read(_HEADER_BYTES)), path.name)
     if not (top.settings and top.fingerprints):
         return None
     return Header(top.settings[0], top.fingerprints[0], top.counters)
@@ -176,8 +196,4 @@ def _key(row: Row) -> Key:
 
 
 def _read_text(path: Path) -> str:
-    return path.read_bytes().decode("utf-8-sig", errors="replace") if path.exists() else ""
-
-
-def _is_writable(path: Path) -> bool:
-    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    return decoded(path.read_bytes()) if path.exists() else ""

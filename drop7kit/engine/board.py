@@ -17,9 +17,7 @@ and 9 a cracked one. Every helper here works on lanes of boards.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drop7kit.engine.constants import SIZE
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     WORD_LANES,
@@ -50,24 +48,6 @@ class Board(NamedTuple):
     twos: Lanes
     fours: Lanes
     eights: Lanes
-
-
-def pack(cells: NDArray[np.uint8]) -> Table:
-    """Boards of shape (n, 7, 7), top row first, as a table of four planes."""
-    columns = np.zeros((len(cells), 8, 8), np.uint8)
-    columns[:, :SIZE, :SIZE] = cells[:, ::-1].transpose(0, 2, 1)
-    bits = columns.ravel() & np.array([[1], [2], [4], [8]], np.uint8)
-    return np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
-
-
-def unpack(planes: Table) -> NDArray[np.uint8]:
-    """The inverse of `pack`. Given one plane, it marks that plane's cells with 1."""
-    words = np.ascontiguousarray(planes[:PLANES])
-    bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
-    codes = bits[0]
-    for power in range(1, len(bits)):
-        codes |= bits[power] << power
-    return codes.reshape(-1, 8, 8)[:, :SIZE, :SIZE].transpose(0, 2, 1)[:, ::-1]
 
 
 @helper

@@ -1,4 +1,4 @@
-"""The rules of a move, from the landing to the end of the rise, for a list of moves at once.
+"""Taking a list of moves through the rules of `rules.py`, all at once.
 
 Chains differ in length, so moves advance a wave at a time, and those that go on are packed
 together again. No lane waits for another's chain.
@@ -6,7 +6,7 @@ together again. No lane waits for another's chain.
     land  ->  unsettled  -> a wave ->  unsettled  -> ...
       '---------------------------'----------------------->  settled  ->  the rise, if due
 
-Real games, the search's samples and the vetoes' rollouts all come through here.
+Real games, `step`, the search's samples and the vetoes' rollouts all come through here.
 """
 
 from typing import NamedTuple
@@ -14,24 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from drop7kit.engine.board import (
-    FIRST_COLUMN,
     PLANES,
-    RIGHT,
     Board,
-    first_in_reading_order,
-    landing_cells,
-    occupied,
     store_board,
-    with_disc,
 )
 from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS
-from drop7kit.engine.draws import Strata, draw_disc
+from drop7kit.engine.draws import Strata
 from drop7kit.engine.move_lists import (
     BOARD_CLEARS_BITS,
     CLEARS_BITS,
     FATE_BITS,
     KEY_BITS,
     LIST_ROWS,
+    MOVE_BITS,
     ORIGIN,
     POPPING,
     REVEALS_BITS,
@@ -47,7 +42,7 @@ from drop7kit.engine.move_lists import (
     read,
     unit,
 )
-from drop7kit.engine.rules import fall, hit_covers, points_per_disc, poppers, rise
+from drop7kit.engine.rules import RevealSource, drop, is_clear, is_full, poppers, rise, run_wave
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     WORD_LANES,
@@ -60,14 +55,14 @@ from drop7kit.simd.lanes import (
     where,
     which,
 )
-from drop7kit.simd.memory import Table, load, store
+from drop7kit.simd.memory import Integers, Table, load, store
 from drop7kit.simd.packing import store_chosen
 
 ALIVE, ENDED, ILLEGAL = range(3)  # a move's fate
 
 NO_DISC = 0  # drop this to run a board's waves and nothing more
 
-# A stage_log has a column for each stage of one move: the board, then these. See `stage_log.py`.
+# A *stage log* has a column for each stage of one move: the board, then these rows.
 STAGE, MARKED, STAGE_POINTS = range(PLANES, PLANES + 3)
 LANDING, POPS, HITS, FALL, RISE = range(1, 6)
 
@@ -100,23 +95,31 @@ def land(
 
     `stage_log` is None, or records the stages of a lone move.
     """
-    landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
-    moving = Moves(with_disc(board, landing, disc), landing & 0, origin)
+    board, landing = drop(board, disc, column)
+    moving = Moves(board, landing & 0, origin)
     _record(stage_log, LANDING, moving.board, landing, moving.totals)
     return _sort(lists, lengths, moving, chosen & which((landing != 0) | (disc == NO_DISC)))
 
 
 @helper
 def finish(
-    lists: Lists, lengths: Lengths, moves_until_rise: int, chance: Chance, stage_log: Table
+    lists: Lists,
+    lengths: Lengths,
+    moves_until_rise: int,
+    chance: Chance,
+    stage_log: Table,
+    wave_points: Integers,
 ) -> int:
-    """Play out the moves that have landed. Returns how many are then in `lists.settled`."""
+    """Play out the moves that have landed. Returns how many are then in `lists.settled`.
+
+    `wave_points` is None, or counts each move's points from waves apart from its score.
+    """
     rise_is_due = moves_until_rise == 1
     while True:  # once, or twice with a rise between
         while lengths.unsettled:
             moves, count = lists.unsettled, lengths.unsettled
             lists = Lists(lists.settled, lists.spare, moves)
-            copied = _run_wave(moves, count, lists.unsettled, chance, stage_log)
+            copied = _run_wave(moves, count, lists.unsettled, chance, stage_log, wave_points)
             lengths = _sort_all(lists, Lengths(lengths.settled, copied), moves, count)
         _judge(lists.settled, lengths.settled, not rise_is_due)
         if not rise_is_due:
@@ -147,45 +150,44 @@ def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengt
 
 
 @helper
-def _run_wave(moves: Table, count: int, copies: Table, chance: Chance, stage_log: Table) -> int:
+def _run_wave(
+    moves: Table, count: int, copies: Table, chance: Chance, stage_log: Table, wave_points: Integers
+) -> int:
     """One wave of each move, in place. Returns the number of copies that forking made."""
     copied = 0
     for start in range(0, count, WORD_LANES):
         board, totals, origin = load_moves(moves, start)
         in_use = lane_numbers(WORD_LANES) < count - start
         popping = where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
-        popped = count_bits(popping)
-        points = cast(popped, np.uint32) * points_per_disc(read(totals, WAVES_BITS) + 1)
-        _record(stage_log, POPS, board, popping, points)
-
-        board, blank = hit_covers(board, popping)
-        reveals = read(totals, REVEALS_BITS)
+        reveals, sample = read(totals, REVEALS_BITS), read(origin, SAMPLE_BITS)
+        source = RevealSource(
+            cast(read(origin, KEY_BITS), np.uint32),
+            cast(reveals, np.uint32) + chance.first_event,
+            cast(sample, np.uint32),
+            chance.strata,
+        )
+        wave = run_wave(board, popping, read(totals, WAVES_BITS) + 1, source)
+        _record(stage_log, POPS, board, popping, wave.points)
+        _record(stage_log, HITS, wave.before_fall, popping, wave.points & 0)
+        _record(stage_log, FALL, wave.board, popping & 0, wave.points & 0)
         if chance.forks:
-            forking = which((blank != 0) & (reveals | read(origin, SAMPLE_BITS) == 0))
+            forking = which((wave.revealed != 0) & (reveals | sample == 0))
             copied = _fork(moves, start, forking, copies, copied, chance.strata.number)
-        event = cast(reveals, np.uint32) + chance.first_event
-        board = _reveal(board, blank, origin, event, chance.strata)
-        _record(stage_log, HITS, board, popping, points & 0)
+        _count_wave(wave_points, moves, start, count, wave.points)
 
-        board = fall(board, popping)
-        _record(stage_log, FALL, board, popping & 0, points & 0)
-        totals += (count_bits(blank) << REVEALS_BITS.shift) + (popped << CLEARS_BITS.shift)
-        store_board(moves, start, board)
-        store(moves, TOTALS, start, totals + unit(WAVES_BITS) + points)
+        totals += count_bits(wave.revealed) << REVEALS_BITS.shift
+        totals += count_bits(popping) << CLEARS_BITS.shift
+        store_board(moves, start, wave.board)
+        store(moves, TOTALS, start, totals + unit(WAVES_BITS) + wave.points)
     return copied
 
 
 @helper
-def _reveal(board: Board, blank: Lanes, origin: Lanes, event: Lanes, strata: Strata) -> Board:
-    key, sample = (
-        cast(read(origin, KEY_BITS), np.uint32),
-        cast(read(origin, SAMPLE_BITS), np.uint32),
-    )
-    while which(blank != 0):
-        cell = first_in_reading_order(blank)
-        board = with_disc(board, cell, cast(draw_disc(key, event, sample, strata), np.uint64))
-        blank, event = blank ^ cell, event + 1
-    return board
+def _count_wave(wave_points: Integers, moves: Table, start: int, count: int, points: Lanes) -> None:
+    if wave_points is not None:
+        store(moves, POPPING, start, points)  # that row has been read, so it is free
+        for at in range(start, min(start + WORD_LANES, count)):
+            wave_points[read(moves[ORIGIN, at], MOVE_BITS)] += moves[POPPING, at]
 
 
 @helper
@@ -210,10 +212,11 @@ def _judge(settled: Table, count: int, is_final: bool) -> None:
     """Reward the empty boards and, at the end of the move, end the games of the full ones."""
     for start in range(0, count, WORD_LANES):
         board, totals, _ = load_moves(settled, start)
-        discs = occupied(board)
-        totals = where(discs == 0, totals + unit(BOARD_CLEARS_BITS) + BOARD_CLEAR_POINTS, totals)
+        totals = where(
+            is_clear(board), totals + unit(BOARD_CLEARS_BITS) + BOARD_CLEAR_POINTS, totals
+        )
         if is_final:
-            totals = where(landing_cells(discs) == 0, totals | ENDED << FATE_BITS.shift, totals)
+            totals = where(is_full(board), totals | ENDED << FATE_BITS.shift, totals)
         store(settled, TOTALS, start, totals)
 
 

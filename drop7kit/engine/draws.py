@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drop7kit.engine.constants import SIZE
 from drop7kit.simd.compiler import helper, kernel
 from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, minimum, spread, view
 from drop7kit.simd.memory import Table, load, store
@@ -72,16 +73,27 @@ def draw_disc(key: Lanes, event: Lanes, sample: Lanes, strata: Strata) -> Lanes:
     [0, 1). This is floor(7 x (slice + offset) / strata) + 1, worked exactly in whole numbers.
     """
     if strata.number == UNSTRATIFIED:
-        return scale(mulberry32(key, event), 7) + 1
+        return scale(mulberry32(key, event), SIZE) + 1
     rotation = mix32(key ^ (event + 1) * EVENT_STEP)
     # The quotient may be one short and the sample may wrap, so subtract up to twice.
     piece = rotation - scale(rotation, strata.reciprocal_below) * strata.number + sample
     piece = minimum(piece, piece - strata.number)
     piece = minimum(piece, piece - strata.number)
-    if strata.number == 7:  # each slice is one disc, whatever the offset
+    if strata.number == SIZE:  # each slice is one disc, whatever the offset
         return piece + 1
     offset = mix32(rotation ^ (sample + 1) * SAMPLE_STEP)
-    return ((7 * piece + scale(offset, 7)) * strata.reciprocal_above >> 28) + 1
+    return ((SIZE * piece + scale(offset, SIZE)) * strata.reciprocal_above >> 28) + 1
+
+
+@helper
+def game_disc(seed: Lanes, move: Lanes) -> Lanes:
+    """The disc that the game with this seed drops at this move, counted from 0."""
+    return scale(mix32(seed ^ (move + 1) * SAMPLE_STEP ^ GAME_DISC_DOMAIN), SIZE) + 1
+
+
+@helper
+def game_reveal_key(seed: Lanes, move: Lanes) -> Lanes:
+    return mix32(seed ^ (move + 1) * EVENT_STEP ^ REVEAL_DOMAIN)
 
 
 @helper
@@ -93,6 +105,13 @@ def mixed(keys: ArrayLike) -> NDArray[np.uint64]:
     """`mix32` of the low 32 bits of each key."""
     table = np.array(keys, np.uint64).reshape(1, -1)
     _mix_keys(table)
+    return table[0]
+
+
+def first_discs(seeds: ArrayLike) -> NDArray[np.uint64]:
+    """The first disc of each of these games."""
+    table = np.array(seeds, np.uint64).reshape(1, -1)
+    _deal_first(table)
     return table[0]
 
 
@@ -111,6 +130,12 @@ def sampled_discs(
 def _mix_keys(table: Table) -> None:
     for start in range(0, table.shape[1], WORD_LANES):
         store(table, 0, start, mix32(load_bits(table, 0, start)))
+
+
+@kernel("void(uint64[:, ::1])")
+def _deal_first(table: Table) -> None:
+    for start in range(0, table.shape[1], WORD_LANES):
+        store(table, 0, start, game_disc(load_bits(table, 0, start), 0))
 
 
 @kernel("void(uint64[:, ::1], int64, int64)")

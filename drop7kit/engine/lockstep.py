@@ -1,7 +1,8 @@
 """Seeded games, many at a time.
 
 Games that start together share a rise clock for life, so a policy can decide all their moves in
-one batch. Playing and replaying are the same loop; they differ in who names the columns.
+one batch. Playing, replaying and the vetoes' rollouts are the same loop. They differ in who names
+the columns.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,21 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 from drop7kit.engine.board import OPENING, PLANES, load_board, occupied
 from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.constants import (
-    BOARD_CLEAR_POINTS,
     MOVES_PER_RISE,
-    RISE_POINTS,
-    SIZE,
     after_move,
 )
 from drop7kit.engine.draws import (
-    EVENT_STEP,
-    GAME_DISC_DOMAIN,
-    REVEAL_DOMAIN,
-    SAMPLE_STEP,
     UNSTRATIFIED,
+    draw_disc,
+    game_disc,
+    game_reveal_key,
     load_bits,
-    mix32,
-    scale,
+    prepare_strata,
 )
 from drop7kit.engine.moves import (
     BOARD_CLEARS_ROW,
@@ -40,6 +36,8 @@ from drop7kit.engine.moves import (
     POINTS_ROW,
     REVEALS_ROW,
     RISES_ROW,
+    SAMPLE_ROW,
+    WAVE_POINTS_ROW,
     WAVES_ROW,
     play_moves,
 )
@@ -50,8 +48,9 @@ from drop7kit.threads import stop_if_asked
 
 # A table of games is a table of moves with these rows added.
 GAME, SEED, CAP, LONGEST_CHAIN, DISCS_SEEN = range(MOVE_ROWS, MOVE_ROWS + 5)
-_SUMMED = (POINTS_ROW, RISES_ROW, BOARD_CLEARS_ROW, CLEARS_ROW, REVEALS_ROW)
+_SUMMED = (POINTS_ROW, RISES_ROW, BOARD_CLEARS_ROW, WAVE_POINTS_ROW, CLEARS_ROW, REVEALS_ROW)
 _TOTALS = DISCS_SEEN + 1
+_EVENTS_A_MOVE = 64  # in a stratified game, whose reveals all have one key
 
 
 class Start(NamedTuple):
@@ -59,6 +58,10 @@ class Start(NamedTuple):
 
     position: Table
     clock: int
+    # Imagined games may be stratified. Game i is then sample i mod `strata` of every draw, and
+    # its seed is the key of its discs.
+    strata: int = UNSTRATIFIED
+    reveal_key: int = 0
 
 
 class Turn(NamedTuple):
@@ -69,7 +72,7 @@ class Turn(NamedTuple):
     move: int
 
     @property
-    def scores(self) -> Table:
+    def scores(self) -> NDArray[np.uint64]:
         """So far."""
         return self.table[_TOTALS]
 
@@ -86,13 +89,13 @@ class Finished(NamedTuple):
 
     def totals(self) -> dict[str, NDArray[Any]]:
         table = self.table.astype(np.int64)
-        score, rises, board_clears, clears, reveals = table[_TOTALS:]
+        score, rises, board_clears, wave_points, clears, reveals = table[_TOTALS:]
         return {
             "score": score,
             "moves": np.full(len(score), self.moves),
             "rises": rises,
             "board_clears": board_clears,
-            "wave_points": score - RISE_POINTS * rises - BOARD_CLEAR_POINTS * board_clears,
+            "wave_points": wave_points,
             "clears": clears,
             "reveals": reveals,
             "longest_chain": table[LONGEST_CHAIN],
@@ -114,25 +117,28 @@ def play_in_lockstep(
     table[:PLANES], clock, move = OPENING, MOVES_PER_RISE, 0
     if start:
         table[:PLANES], clock = start.position[:PLANES], start.clock
-    _count_and_deal(table, move)
+    strata = start.strata if start else UNSTRATIFIED
+    if start and strata:
+        table[KEY_ROW], table[SAMPLE_ROW] = start.reveal_key, table[GAME] % strata
+    _count_and_deal(table, move, strata)
     if start:
         table[DISC_ROW] = start.position[DISC_ROW]
 
     while table.shape[1]:
         stop_if_asked()
         table[COLUMN_ROW] = choose(Turn(table, clock, move))
-        play_moves(table, clock, UNSTRATIFIED, 0)
+        play_moves(table, clock, strata, move * _EVENTS_A_MOVE if strata else 0)
         clock, move = after_move(clock), move + 1
-        if _count_and_deal(table, move):
+        if _count_and_deal(table, move, strata):
             over = (table[FATE_ROW] != ALIVE) | (table[CAP] == move)
             yield Finished(table.compress(over, axis=1), move)
             table = table.compress(~over, axis=1)
 
 
-@kernel("boolean(uint64[:, ::1], int64)")
-def _count_and_deal(table: Table, move: int) -> bool:
+@kernel("boolean(uint64[:, ::1], int64, int64)")
+def _count_and_deal(table: Table, move: int, strata: int) -> bool:
     """Add the last move to the totals and deal the next. Returns whether any game is over."""
-    any_over = 0
+    any_over, prepared = 0, prepare_strata(strata)
     for at in range(0, table.shape[1], WORD_LANES):
         for index, row in enumerate(_SUMMED):
             total = load(table, _TOTALS + index, at, WORD_LANES) + load(table, row, at, WORD_LANES)
@@ -147,7 +153,10 @@ def _count_and_deal(table: Table, move: int) -> bool:
         store(table, DISCS_SEEN, at, load(table, DISCS_SEEN, at, WORD_LANES) + discs)
 
         seed = load_bits(table, SEED, at)
-        disc_bits = mix32(seed ^ (move + 1) * SAMPLE_STEP ^ GAME_DISC_DOMAIN)
-        store(table, DISC_ROW, at, scale(disc_bits, SIZE) + 1)
-        store(table, KEY_ROW, at, mix32(seed ^ (move + 1) * EVENT_STEP ^ REVEAL_DOMAIN))
+        if strata == UNSTRATIFIED:
+            store(table, DISC_ROW, at, game_disc(seed, move))
+            store(table, KEY_ROW, at, game_reveal_key(seed, move))
+        else:
+            event, sample = (seed & 0) + (move - 1), load_bits(table, SAMPLE_ROW, at)
+            store(table, DISC_ROW, at, draw_disc(seed, event, sample, prepared))
     return any_over != 0

@@ -1,12 +1,13 @@
-"""Moves in moving: how they are packed into words, and the lists that hold them.
+"""Moves that are being played: how each is packed into words, and the lists that hold them.
 
-A list has a row for each plane of the board, and these:
+A list is a table with a column for each move, a row for each plane of the board, and these:
 
     POPPING  the discs that pop in the next wave
     TOTALS   | fate 2 | board clears 2 | rises 4 | reveals 8 | clears 8 | waves 8 | points 32 |
     ORIGIN   | move 20 | sample 12 | key 32 |                                    (widths in bits)
 
 Moves finish out of order, so each carries its number. Its key and sample draw its reveal values.
+A name that ends in _BITS is a `Field` of one of these words; one that ends in _ROW is a row number.
 """
 
 import threading
@@ -22,6 +23,7 @@ from drop7kit.simd.packing import store_chosen
 
 POPPING, TOTALS, ORIGIN = range(PLANES, PLANES + 3)
 LIST_ROWS = ORIGIN + 1
+ALL_LIST_ROWS = 3 * LIST_ROWS
 
 CAPACITY = 8192
 # The spare columns take the overhang of the last lanes, and stagger the rows in the cache.
@@ -61,19 +63,19 @@ _per_thread = threading.local()
 
 
 def thread_lists() -> Table:
-    """This thread's room for moves, which all its work reuses. See `three_lists`."""
-    if not hasattr(_per_thread, "room"):
-        _per_thread.room = aligned_table(3 * LIST_ROWS, _WIDTH)
-    room: Table = _per_thread.room
-    return room
+    """This thread's memory for `three_lists`, which all its kernels reuse."""
+    if not hasattr(_per_thread, "lists"):
+        _per_thread.lists = aligned_table(ALL_LIST_ROWS, _WIDTH)
+    memory: Table = _per_thread.lists
+    return memory
 
 
 @helper
-def three_lists(room: Table) -> Lists:
+def three_lists(memory: Table) -> Lists:
     return Lists(
-        padded(room[:LIST_ROWS]),
-        padded(room[LIST_ROWS : 2 * LIST_ROWS]),
-        padded(room[2 * LIST_ROWS :]),
+        padded(memory[:LIST_ROWS]),
+        padded(memory[LIST_ROWS : 2 * LIST_ROWS]),
+        padded(memory[2 * LIST_ROWS :]),
     )
 
 

@@ -1,4 +1,4 @@
-"""Playing a table of moves in place: what games, rollouts and films use of `cascade.py`."""
+"""Playing a table of moves in place: what games, rollouts and `step` use of `cascade.py`."""
 
 import numpy as np
 
@@ -25,7 +25,8 @@ POINTS_ROW, FATE_ROW, REVEALS_ROW, CLEARS_ROW, WAVES_ROW, RISES_ROW, BOARD_CLEAR
     COLUMN_ROW + 1, COLUMN_ROW + 8
 )
 POSITION_ROWS = DISC_ROW + 1  # a table of positions has only the planes and the next disc
-MOVE_ROWS = BOARD_CLEARS_ROW + 1
+WAVE_POINTS_ROW = BOARD_CLEARS_ROW + 1
+MOVE_ROWS = WAVE_POINTS_ROW + 1
 
 _COUNTS = (  # in the order of their rows
     move_lists.POINTS_BITS,
@@ -55,19 +56,22 @@ def _play_moves(
 ) -> None:
     chance = Chance(prepare_strata(strata), first_event, False)
     for first in range(0, moves.shape[1], _AT_ONCE):
-        stop = min(first + _AT_ONCE, moves.shape[1])
-        _put_back(
-            list_memory,
-            _play(list_memory, moves, first, stop, clock, chance, None),
-            moves,
-            first,
-            stop,
-        )
+        play_some(list_memory, moves, first, min(first + _AT_ONCE, moves.shape[1]), clock, chance)
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, uint64[:, ::1])")
 def _log_move(list_memory: Table, moves: Table, clock: int, strata: int, stage_log: Table) -> None:
     _play(list_memory, moves, 0, 1, clock, Chance(prepare_strata(strata), 0, False), stage_log)
+
+
+@helper
+def play_some(
+    list_memory: Table, moves: Table, first: int, stop: int, clock: int, chance: Chance
+) -> None:
+    """`play_moves` for compiled code. It spoils the counts of up to a vector of later moves."""
+    _put_back(
+        list_memory, _play(list_memory, moves, first, stop, clock, chance, None), moves, first, stop
+    )
 
 
 @helper
@@ -93,7 +97,8 @@ def _play(
         )
         board, in_use = load_board(moves, start), lanes_before(stop, start)
         lengths = land(lists, lengths, board, disc, column, origin, in_use, stage_log)
-    return finish(lists, lengths, clock, chance, stage_log)
+        store(moves, WAVE_POINTS_ROW, start, disc & 0)
+    return finish(lists, lengths, clock, chance, stage_log, moves[WAVE_POINTS_ROW, first:])
 
 
 @helper

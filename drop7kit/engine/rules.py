@@ -1,23 +1,76 @@
-"""The steps of a wave, and the rise, on lanes of boards."""
+"""The rules of a move, on lanes of boards. Their slow twin is `play` in tests/plain/game.py.
+
+1. The disc lands on its column.                                            `drop`
+2. Waves run until nothing pops. In each:                                   `run_wave`
+   - the discs that equal their column's height or their row run pop;       `poppers`
+   - they score, the more the later the wave;                               `points_per_disc`
+   - they hit the covers beside them, which crack or are revealed;          `hit_covers`, `reveal`
+   - the discs above them fall.                                             `fall`
+3. An empty board scores BOARD_CLEAR_POINTS.                                `is_clear`
+4. If the rise is due, it ends the game of a board with a full column.      `rise`
+   Any other board rises for RISE_POINTS, and goes through 2 and 3 again.
+5. A board with no room ends the game.                                      `is_full`
+
+`cascade.py` takes whole lists of moves through these steps.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from drop7kit.engine.board import (
     BOTTOM_ROW,
+    FIRST_COLUMN,
     RIGHT,
     TOP_ROW,
     UP,
     Board,
     choose_board,
     column_lengths,
+    first_in_reading_order,
+    landing_cells,
     matching,
     occupied,
     row_run_lengths,
+    with_disc,
 )
+from drop7kit.engine.draws import Strata, draw_disc
 from drop7kit.simd.compiler import helper
-from drop7kit.simd.lanes import Lanes, cast, square_root, which
+from drop7kit.simd.lanes import Lanes, cast, count_bits, square_root, which
 
 _ABOVE_TOP_ROW = TOP_ROW << UP
+
+
+class RevealSource(NamedTuple):
+    """Where the numbers under covers come from: the arguments of `draw_disc`."""
+
+    key: Lanes
+    event: Lanes  # how many have been drawn so far
+    sample: Lanes
+    strata: Strata
+
+
+class Wave(NamedTuple):
+    points: Lanes
+    revealed: Lanes  # a plane
+    before_fall: Board
+    board: Board
+
+
+@helper
+def drop(board: Board, disc: Lanes, column: Lanes) -> tuple[Board, Lanes]:
+    """The board with the disc on top of the column, and that cell: none if the column is full."""
+    landing = landing_cells(occupied(board)) & FIRST_COLUMN << column * RIGHT
+    return with_disc(board, landing, disc), landing
+
+
+@helper
+def run_wave(board: Board, popping: Lanes, number: Lanes, source: RevealSource) -> Wave:
+    """Wave `number` of a move, counted from 1, in which the board's `poppers` pop."""
+    points = cast(count_bits(popping), np.uint32) * points_per_disc(number)
+    board, revealed = hit_covers(board, popping)
+    board = reveal(board, revealed, source)
+    return Wave(points, revealed, board, fall(board, popping))
 
 
 @helper
@@ -25,6 +78,16 @@ def poppers(board: Board) -> Lanes:
     """The numbered discs that equal their column's height or the length of their row run."""
     discs = occupied(board)
     return matching(board, column_lengths(discs)) | matching(board, row_run_lengths(discs))
+
+
+@helper
+def points_per_disc(wave: Lanes) -> Lanes:
+    """floor(7 wave^2.5). A square root is rounded alike on every processor; a power is not.
+
+    Single precision is exact to wave 108, and a move has fewer discs than that to pop.
+    """
+    number = cast(wave, np.float32)
+    return cast(7 * number * number * square_root(number), np.uint32)
 
 
 @helper
@@ -36,6 +99,17 @@ def hit_covers(board: Board, popping: Lanes) -> tuple[Board, Lanes]:
     revealed = once & (twice | board.ones)
     ones = (board.ones | once) & ~revealed
     return Board(ones, board.twos, board.fours, board.eights & ~revealed), revealed
+
+
+@helper
+def reveal(board: Board, blank: Lanes, source: RevealSource) -> Board:
+    """Each blank cell draws its number, in reading order."""
+    key, event, sample, strata = source
+    while which(blank != 0):
+        cell = first_in_reading_order(blank)
+        board = with_disc(board, cell, cast(draw_disc(key, event, sample, strata), np.uint64))
+        blank, event = blank ^ cell, event + 1
+    return board
 
 
 @helper
@@ -63,13 +137,8 @@ def fall(board: Board, gaps: Lanes) -> Board:
 
 
 @helper
-def points_per_disc(wave: Lanes) -> Lanes:
-    """floor(7 wave^2.5). A square root is rounded alike on every processor; a power is not.
-
-    Single precision is exact to wave 108, and a move has fewer discs than that to pop.
-    """
-    number = cast(wave, np.float32)
-    return cast(7 * number * number * square_root(number), np.uint32)
+def is_clear(board: Board) -> Lanes:
+    return occupied(board) == 0
 
 
 @helper
@@ -80,3 +149,8 @@ def rise(board: Board) -> tuple[Board, Lanes]:
         board.ones << UP, board.twos << UP, board.fours << UP, board.eights << UP | BOTTOM_ROW
     )
     return choose_board(has_room, risen, board), has_room
+
+
+@helper
+def is_full(board: Board) -> Lanes:
+    return landing_cells(occupied(board)) == 0

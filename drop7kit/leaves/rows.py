@@ -1,6 +1,8 @@
 """Where each disc stands in its row, in byte lanes. The fair and the learned leaf both start here.
 
-Readiness is a power of two, ready(k) = 2^(1 - k), so a byte holds the number of *halvings*, k - 1.
+A disc's *row add* is 1 if one more disc would make its row run as long as its number, and halves
+with each further disc that is needed. A byte holds the number of those *halvings*. The slow twin
+is `add_row` in tests/plain/leaf.py.
 """
 
 from typing import NamedTuple
@@ -56,13 +58,13 @@ def measure_row(columns: Columns, row: int, cells: int, discs: Discs) -> None:
 
 @helper
 def halvings(distance: Lanes) -> Lanes:
-    """Of ready(distance). Zero and below wrap round, and so become NEVER."""
+    """For something that lacks `distance` discs. Zero and below wrap round, and so become NEVER."""
     return minimum(distance - 1, NEVER)
 
 
 @helper
 def _price_windows(columns: Columns, row: int, cells: int, discs: Discs) -> None:
-    """add_row: the cheapest window that would make a run as long as the disc's value.
+    """The row add: the cheapest window that would make a run as long as the disc's value.
 
     A window from column s to t costs the discs that fill it up to this row: ends[t] - starts[s],
     from running sums. A disc just outside the window adds _BLOCKED.

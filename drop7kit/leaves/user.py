@@ -1,174 +1,139 @@
-"""A leaf that a user wrote, compiled so that it runs inside the search."""
+"""A function that a user wrote, as a leaf that runs inside the search."""
 
-import math
-import pickle
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+import inspect
+from copy import copy
+from functools import partial
+from typing import Any, Self
 
-import cloudpickle
-import numba
 import numpy as np
-from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
-from drop7kit.engine.board import PLANES, RIGHT, canonical, load_board, store_board
-from drop7kit.engine.constants import SIZE
-from drop7kit.engine.moves import DISC_ROW
-from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, Leaf, LeafError
-from drop7kit.notices import notify
+from drop7kit.arguments import finite_number
+from drop7kit.leaves.leaf import CompiledLeaf, Leaf, LeafError
+from drop7kit.leaves.user_kernel import FrozenFunction, LeafFunction
 from drop7kit.positions.batch import to_positions
-from drop7kit.simd.compiler import helper
-from drop7kit.simd.lanes import WORD_LANES
 from drop7kit.simd.memory import Table
-from drop7kit.user_code import code_digest, compiled_helpers, function_name
+from drop7kit.user_code import function_name, python_function
 
-LeafFunction = Callable[[NDArray[np.uint8], int, int], float]
+_POSITION_ARGUMENTS = 3
+_SHAPE = "(board, next_disc, moves_until_rise)"
 
 
-@dataclass(frozen=True, repr=False)
 class UserLeaf(Leaf):
-    """`function(board, next_disc, moves_until_rise)`, where the board is 7 x 7 and canonical.
+    """A leaf made of `function(board, next_disc, moves_until_rise)`, which returns points.
 
-    The function is compiled by numba, with the values that its global names have now.
+    The board is a canonical 7 x 7 uint8 array, top row first. Numba compiles the function now,
+    with a copy of every value and array that it reads. Further arguments that are numbers are
+    settings: they need defaults, or values from `functools.partial`, and `sweep` can vary them.
+
+    A search or a blend makes this of a function by itself. You need it only to scale one.
     """
 
-    function: LeafFunction
-    digest: str = field(init=False)
-    _callback: Any = field(init=False, compare=False)
-    _pickled: bytes = field(init=False, compare=False)
-    cost = 16
+    cost = 8
 
-    def __post_init__(self) -> None:
-        if not callable(self.function):
+    def __init__(self, function: LeafFunction) -> None:
+        inner, leading = (
+            (function.func, function.args) if isinstance(function, partial) else (function, ())
+        )
+        if not inspect.isfunction(python_function(inner)):
             raise TypeError(
-                "leaf must be a FairLeaf, a LearnedLeaf or a function of "
-                f"(board, next_disc, moves_until_rise), not {self.function!r}"
+                f"leaf must be a leaf such as FairLeaf(), or a function of {_SHAPE}, not "
+                f"{function!r}. For a model or any other Python object, use BatchLeaf."
             )
-        object.__setattr__(self, "digest", code_digest(self.function))
-        object.__setattr__(self, "_callback", _compile(self.function))
-        # Taken now, like the compiled code, so that a cluster sees the same global values.
-        object.__setattr__(self, "_pickled", cloudpickle.dumps(_python_function(self.function)))
+        further = _further_arguments(
+            python_function(inner), len(leading), getattr(function, "keywords", {})
+        )
+        self._frozen = FrozenFunction.of(inner, leading, further)
+        self._own = {name: value for name, value in further.items() if _is_number(value)}
+        parameters = inspect.signature(python_function(inner), follow_wrapped=False).parameters
+        self._defaults = {name: parameters[name].default for name in self._own}
+        self.compiled()
 
     def compiled(self) -> CompiledLeaf:
-        return CompiledLeaf(self._callback.address, np.empty(0))
+        return self._frozen.compiled(self._own)
 
-    def table_values(self, table: Table, moves_until_rise: int) -> NDArray[np.float64]:
-        values = super().table_values(table, moves_until_rise)
+    def table_values(self, positions: Table, clock: int) -> NDArray[np.float64]:
+        values = super().table_values(positions, clock)
         for index in np.flatnonzero(~np.isfinite(values))[:1]:
-            self._explain_failure(table[:, [index]], moves_until_rise)
+            [position] = to_positions(positions[:, [index]], clock)
+            position = min(position, position.mirrored(), key=str)
+            try:  # the search's own call can pass on no exception
+                self._frozen.call(position, self._own)
+            except Exception as error:
+                raise LeafError(f"The leaf {self.label} raised {error!r} on {position}") from error
+            raise LeafError(
+                f"The leaf {self.label} returned {values[index]} on {position}. It must be finite."
+            )
         return values
 
-    def _explain_failure(self, column: Table, moves_until_rise: int) -> None:
-        """Find the next disc that fails, and run the function in Python for a readable error."""
-        tally = int(column[TALLY, 0])
-        for disc in (disc for disc in range(1, SIZE + 1) if tally >> 8 * (disc - 1) & 0xFF):
-            column[TALLY] = 1 << 8 * (disc - 1)
-            if not math.isfinite(value := super().table_values(column, moves_until_rise)[0]):
-                column[DISC_ROW] = disc
-                [position] = to_positions(column, moves_until_rise)
-                position = min(position, position.mirrored(), key=str)
-                name = f"The leaf {self.label}"
-                try:
-                    _python_function(self.function)(position.board.copy(), disc, moves_until_rise)
-                except Exception as error:
-                    raise LeafError(f"{name} raised {error!r} on {position}") from error
-                raise LeafError(f"{name} returned {value} on {position}. It must be finite.")
+    def adjustable(self) -> dict[str, Any]:
+        return dict(self._own)
+
+    def _changed(self, setting: str, value: Any) -> Self:
+        """A setting keeps its type if it can, so that nothing is compiled again."""
+        number = value if isinstance(value, bool) else finite_number(setting, value)
+        kind = type(self._own[setting])
+        fits = abs(number) < 2**53 and kind(number) == number
+        other = copy(self)
+        other._own = self._own | {setting: kind(number) if fits else number}
+        return other
 
     def settings(self) -> dict[str, Any]:
-        return {"kind": "UserLeaf"}
+        numbers = {name: float(value) for name, value in self._own.items()}
+        return {"kind": "UserLeaf"} | ({"settings": numbers} if numbers else {})
+
+    @property
+    def user_code(self) -> tuple[Any, ...]:
+        return self._frozen.code
+
+    @property
+    def name(self) -> str:
+        return function_name(self._frozen.code[0])
 
     @property
     def label(self) -> str:
-        return function_name(self.function)
+        changes = [f"{k}={v:.12g}" for k, v in self._own.items() if v != self._defaults[k]]
+        return f"{self.name}({', '.join(changes)})" if changes else self.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, UserLeaf) and (self._frozen, self._own) == (
+            other._frozen,
+            other._own,
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._frozen, *self._own.values()))
 
     def __repr__(self) -> str:
         return f"UserLeaf({self.label})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._pickled,)
-
 
 def as_leaf(leaf: Any) -> Leaf:
-    if leaf in Leaf.__subclasses__():
+    if isinstance(leaf, type) and issubclass(leaf, Leaf):
         raise TypeError(f"leaf must be an instance: write {leaf.__name__}(), with the brackets")
     return leaf if isinstance(leaf, Leaf) else UserLeaf(leaf)
 
 
-def _python_function(function: Any) -> Any:
-    return getattr(function, "py_func", function)
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float)
 
 
-@lru_cache(maxsize=16)
-def _unpickled(pickled_function: bytes) -> UserLeaf:
-    """A cluster's worker gets the leaf with every task, and compiles it once."""
-    return UserLeaf(pickle.loads(pickled_function))
-
-
-def _compile(function: LeafFunction) -> Any:
-    name = function_name(function)
-    notify(f"compiling the leaf {name}")
+def _further_arguments(function: Any, leading: int, given: dict[str, Any]) -> dict[str, Any]:
+    """The values of the arguments that follow the position's, in order."""
+    signature, position = (
+        inspect.signature(function, follow_wrapped=False),
+        leading + _POSITION_ARGUMENTS,
+    )
     try:
-        for each in compiled_helpers(function):
-            each.recompile()  # it still holds the global values of its first call
-        jit = numba.njit("float64(uint8[:, ::1], int64, int64)", boundscheck=True)
-        compiled = jit(_python_function(function))
-    except (NumbaError, TypeError) as error:
+        bound = signature.bind(*[None] * position, **given)
+    except TypeError as error:
         raise TypeError(
-            f"The leaf {name} does not compile. It must take (board, next_disc, "
-            "moves_until_rise), return a number, and use only numbers, loops, numpy and other "
-            f"@numba.njit functions. Numba says:\n\n{error}"
+            f"The leaf {function_name(function)} does not compile. It must take {_SHAPE}, and any "
+            f"other arguments need defaults: {error}"
         ) from None
-    return _batch_callback(compiled)
-
-
-def _batch_callback(function: Any) -> Any:
-    @numba.njit
-    def or_nan(board: NDArray[np.uint8], disc: int, clock: int) -> float:
-        try:  # an exception cannot leave a C function
-            return function(board, disc, clock)
-        except Exception:
-            return np.nan
-
-    @numba.cfunc(LEAF_SIGNATURE)
-    def leaf(table_at: int, width: int, count: int, clock: int, _: int, out: int) -> None:
-        table = numba.carray(table_at, (LEAF_ROWS, width), np.uint64)
-        values = numba.carray(out, width, np.float64)
-        planes = np.empty((PLANES, WORD_LANES), np.uint64)
-        cells, board = np.empty((SIZE, SIZE), np.uint8), np.empty((SIZE, SIZE), np.uint8)
-        for index in range(count):
-            if index % WORD_LANES == 0:
-                store_board(planes, 0, canonical(load_board(table, index))[0])
-            tally, total, samples = np.int64(table[TALLY, index]), 0.0, np.int64(0)
-            _write_cells(planes, index % WORD_LANES, cells)
-            for disc in range(1, SIZE + 1):
-                times = tally >> 8 * (disc - 1) & 0xFF
-                if times:
-                    _copy_cells(cells, board)  # the function may write on its board
-                    total += times * or_nan(board, disc, clock)
-                    samples += times
-            values[index] = total / samples if samples else 0.0
-
-    return leaf
-
-
-@helper
-def _write_cells(planes: Table, lane: int, cells: Table) -> None:
-    ones, twos, fours, eights = planes[0, lane], planes[1, lane], planes[2, lane], planes[3, lane]
-    for row in range(SIZE):
-        for column in range(SIZE):
-            bit = column * RIGHT + SIZE - 1 - row
-            cells[row, column] = (
-                ones >> bit & 1
-                | (twos >> bit & 1) << 1
-                | (fours >> bit & 1) << 2
-                | (eights >> bit & 1) << 3
-            )
-
-
-@helper
-def _copy_cells(cells: Table, board: Table) -> None:
-    for row in range(SIZE):
-        for column in range(SIZE):
-            board[row, column] = cells[row, column]
+    bound.apply_defaults()
+    further = list(bound.arguments.items())[position:]
+    plain = {name: each.item() if isinstance(each, np.generic) else each for name, each in further}
+    for name in (name for name in plain if _is_number(plain[name])):
+        finite_number(name, plain[name] + 0)
+    return plain

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drop7kit.leaves.blend import Blend
 from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
@@ -25,15 +26,16 @@ _KINDS = {
 }
 
 
-def rebuild(settings: dict[str, Any]) -> Any:
-    """The policy or leaf with these settings, or None if it needs a user's code or files."""
-    if settings.get("kind") == "LearnedLeaf":
-        return LearnedLeaf() if settings == LearnedLeaf().settings() else None
-    if settings.get("kind") not in _KINDS or "name" in settings:
-        return None
-    arguments = {name: value for name, value in settings.items() if name != "kind"}
+def rebuild(settings: Any) -> Any:
+    """The policy or leaf with these settings. It is an error if it needs a user's code or files."""
+    arguments = dict(settings)
+    kind = arguments.pop("kind", None)
+    if kind == "LearnedLeaf" and settings == LearnedLeaf().settings():
+        return LearnedLeaf()
+    if kind == "Blend":
+        return Blend((weight, rebuild(leaf)) for weight, leaf in arguments.get("parts", ()))
+    if kind not in _KINDS or "name" in arguments:
+        raise ValueError(f"drop7kit cannot make {settings!r} by itself")
     if "leaf" in arguments:
         arguments["leaf"] = rebuild(arguments["leaf"])
-        if arguments["leaf"] is None:
-            return None
-    return _KINDS[settings["kind"]](**arguments)
+    return _KINDS[kind](**arguments)

@@ -1,7 +1,8 @@
 """The study's fair search, as a policy."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from drop7kit.arguments import finite_number, seed_number, whole_number
 from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.leaf import Leaf, LeafError
-from drop7kit.leaves.user import LeafFunction, UserLeaf, as_leaf
+from drop7kit.leaves.user import as_leaf
+from drop7kit.leaves.user_kernel import LeafFunction
 from drop7kit.policies.policy import (
     DEFAULT_POLICY_SEED,
     ChoiceError,
@@ -37,6 +39,9 @@ _FAIR = FairLeaf()
 @dataclass(frozen=True, init=False, repr=False)
 class Expectimax(Policy):
     """Full-width expectimax over a fixed sample of chance. With no arguments: the reference, d4s5.
+
+    It looks `depth` moves ahead with `strata` samples of each, and values the boards there with
+    `leaf`: any leaf, or a function of (board, next_disc, moves_until_rise).
 
     `terminal_utility` is the value of death, and defaults to the leaf's own. `death_delay` is
     added to it for each move that a line survives first, so that a later death is preferred.
@@ -85,14 +90,7 @@ class Expectimax(Policy):
         )
 
     def choose(self, positions: Table, clock: int, workers: int = 1) -> Choices:
-        try:
-            return Choices(*self.search(workers).decide(positions, clock, self.depth))
-        except LeafError as error:
-            failure = ChoiceError(str(error))
-            with suppress(LeafError):  # go through the positions until one fails again
-                for failure.index in range(positions.shape[1]):
-                    self.search().decide(positions[:, [failure.index]], clock, self.depth)
-            raise failure from error.__cause__
+        return ask_search(partial(self.search(workers).decide, depth=self.depth), positions, clock)
 
     def decide(self, position: Position, workers: int | None = 1) -> Decision:
         """Search one position. More `workers` give the same bits sooner; None is every core."""
@@ -125,10 +123,6 @@ class Expectimax(Policy):
     def games_at_once(self) -> int:
         return max(1, min(2048, 2_000_000 // (self.worst_case_work * self.leaf.cost)))
 
-    @property
-    def user_code(self) -> str | None:
-        return self.leaf.digest if isinstance(self.leaf, UserLeaf) else None
-
     def changes(self) -> dict[str, Any]:
         changes = super().changes() | {"terminal_utility": self.terminal_utility}
         if self.terminal_utility == self.leaf.terminal_utility:
@@ -160,6 +154,23 @@ class Expectimax(Policy):
 
 
 REFERENCE = Expectimax()
+
+
+def ask_search(
+    decide: Callable[[Table, int], tuple[Any, Any]], positions: Table, clock: int
+) -> Choices:
+    """A search's columns and values. If its leaf fails, the error says in which position."""
+    try:
+        return Choices(*decide(positions, clock))
+    except LeafError as error:
+        failure = ChoiceError(str(error))
+        for index in range(positions.shape[1]):
+            try:
+                decide(positions[:, [index]], clock)
+            except LeafError:
+                failure.index = index
+                break
+        raise failure from error.__cause__
 
 
 def require_search(search: object) -> Expectimax:

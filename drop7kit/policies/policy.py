@@ -12,6 +12,7 @@ from drop7kit.positions.batch import Batch
 from drop7kit.positions.fixtures import TRIPWIRE
 from drop7kit.positions.position import Position, require_position
 from drop7kit.simd.memory import Table
+from drop7kit.user_code import is_installed
 
 DEFAULT_POLICY_SEED = 0xD7075EED
 
@@ -49,7 +50,11 @@ class Decision:
 
 @dataclass(frozen=True)
 class Policy(ABC):
-    """A policy reads the position and nothing else. Its fields are its settings."""
+    """Whatever picks a column, from the position and nothing else. Its fields are its settings.
+
+    Every built-in policy is one of these. For your own, write a function from a position to a
+    column, or use `BatchPolicy`.
+    """
 
     counters: ClassVar[tuple[str, ...]] = ()  # extra columns in each game's row
 
@@ -68,16 +73,13 @@ class Policy(ABC):
         return 1
 
     @property
-    def is_users(self) -> bool:
-        """Whether it runs a user's own code, and so is stored only under a name."""
-        return self.user_code is not None
-
-    @property
-    def user_code(self) -> str | None:
-        """A digest of the user's own code in this policy, if it has any."""
-        return None
+    def user_code(self) -> tuple[Any, ...]:
+        """The functions of a user's that it runs. If there are any, it is stored only by name."""
+        own = () if is_installed(type(self)) else (type(self).choose,)
+        return own + getattr(getattr(self, "leaf", None), "user_code", ())
 
     def decide(self, position: Position) -> Decision:
+        """The `Decision` in one position. Calling the policy gives only its column."""
         return first_decision(self.choose(playable(position), position.moves_until_rise))
 
     def __call__(self, position: Position) -> int:
@@ -94,8 +96,14 @@ class Policy(ABC):
 
     def fingerprint(self) -> list[float]:
         """Numbers that change if the policy's play does: its answers on the fixtures."""
-        decisions = [self.decide(position) for position in TRIPWIRE]
-        return [float(x) for each in decisions for x in (each.column, *each.values) if x == x]
+        numbers = []
+        for position in TRIPWIRE:
+            try:
+                decision = self.decide(position)
+                numbers += [float(x) for x in (decision.column, *decision.values) if x == x]
+            except ChoiceError:  # only a value here: it is reported if a real game meets it
+                numbers.append(-1.0)
+        return numbers
 
     def _set(self, **checked: object) -> None:
         for name, value in checked.items():

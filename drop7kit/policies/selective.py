@@ -1,10 +1,17 @@
-"""The strongest policy here: selective depth over the learned leaf."""
+"""The strongest policy here: selective depth, by default over the learned leaf."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from drop7kit.arguments import seed_number, whole_number
+from drop7kit.engine.constants import SIZE
+from drop7kit.leaves.leaf import Leaf
 from drop7kit.leaves.learned.leaf import LearnedLeaf
+from drop7kit.leaves.user import as_leaf
+from drop7kit.policies.expectimax import ask_search
 from drop7kit.policies.policy import (
     DEFAULT_POLICY_SEED,
     Choices,
@@ -13,6 +20,8 @@ from drop7kit.policies.policy import (
     first_decision,
     playable,
 )
+from drop7kit.policies.typical import typical_positions
+from drop7kit.positions.batch import column_heights
 from drop7kit.positions.position import Position
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.selective import Deepening, Stage
@@ -23,43 +32,53 @@ STRATA = 7
 _ROOT = Stage(256), Stage(48, 20_000), Stage(32, 8000, 4), Stage(8, 4000, 3), Stage(2, 2000, 2)
 _INNER = Stage(1), Stage(1, 5000, 2), Stage(1, 2000, 2), Stage(1, 1000, 2)
 _MOST_EFFORT = 64
+_LEARNED_CHANGE = 6545  # `second_ply_change` of the leaf that the margins were chosen for
 
 
 @dataclass(frozen=True, repr=False)
 class SelectiveSearch(Policy):
     """Deepen, up to `depth`, only the columns that are close. `effort` multiplies the samples.
 
-    A decision's values are NaN for the columns that it dropped. `leaf` is by default the shipped
-    learned leaf.
+    A decision's values are NaN for the columns that it dropped. `leaf` is any leaf, by default the
+    shipped learned one. What counts as close is scaled to suit it.
     """
 
     depth: int = 4
     effort: int = 1
     policy_seed: int = DEFAULT_POLICY_SEED
-    leaf: LearnedLeaf = None  # type: ignore[assignment]  # read from disk only when it is needed
+    leaf: Leaf = None  # type: ignore[assignment]  # read from disk only when it is needed
 
     def __post_init__(self) -> None:
         self._set(
             depth=whole_number("depth", self.depth, 1, len(_ROOT)),
             effort=whole_number("effort", self.effort, 1, _MOST_EFFORT),
             policy_seed=seed_number("policy_seed", self.policy_seed),
-            leaf=LearnedLeaf() if self.leaf is None else self.leaf,
+            leaf=LearnedLeaf() if self.leaf is None else as_leaf(self.leaf),
         )
-        if not isinstance(self.leaf, LearnedLeaf):
-            raise TypeError(
-                f"leaf must be a LearnedLeaf, which the margins suit, not {self.leaf!r}"
-            )
 
     def _deepening(self) -> Deepening:
         search = Search(self.leaf, STRATA, self.leaf.terminal_utility, self.policy_seed)
-        stages = tuple(each._replace(repeats=each.repeats * self.effort) for each in _ROOT)
-        return Deepening(search, stages[: self.depth], _INNER)
+        root, inner = (
+            tuple(
+                Stage(each.repeats * effort, each.margin * self._scale, each.most_columns)
+                for each in stages
+            )
+            for stages, effort in ((_ROOT, self.effort), (_INNER, 1))
+        )
+        return Deepening(search, root[: self.depth], inner)
+
+    @cached_property
+    def _scale(self) -> float:
+        """The margins were chosen for a learned leaf. They grow with what a ply can overturn."""
+        if isinstance(self.leaf, LearnedLeaf):
+            return 1.0
+        return max(second_ply_change(self.leaf), 1) / _LEARNED_CHANGE
 
     def choose(self, positions: Table, clock: int) -> Choices:
-        deepening = self._deepening()
-        return Choices(
-            *on_real_boards(positions, lambda roots: deepening.root_values(roots, clock))
-        )
+        def decide(some: Table, clock: int) -> tuple[Any, Any]:
+            return on_real_boards(some, lambda roots: self._deepening().root_values(roots, clock))
+
+        return ask_search(decide, positions, clock)
 
     def stages(self, position: Position) -> list[Decision]:
         """The decision as it stood after each ply. The last is the one that `decide` gives.
@@ -76,14 +95,21 @@ class SelectiveSearch(Policy):
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"leaf": self.leaf.settings()}
 
-    def fingerprint(self) -> list[float]:
-        return super().fingerprint() if self.effort == 1 else replace(self, effort=1).fingerprint()
-
     @property
     def label(self) -> str:
         others = [f"{k}={v}" for k, v in self.changes().items() if k not in ("depth", "leaf")]
-        return " ".join([f"selective d{self.depth}", self.leaf.label, *others])
+        return " ".join([f"selective d{self.depth}", self.leaf.label or self.leaf.name, *others])
 
     def __repr__(self) -> str:
         shown = {"depth": self.depth} | self.changes()
         return f"SelectiveSearch({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
+
+
+def second_ply_change(leaf: Leaf) -> float:
+    """How far a second ply typically moves a position's columns against one another, in points."""
+    search, changes = Search(leaf, STRATA, leaf.terminal_utility, DEFAULT_POLICY_SEED), []
+    for clock, _, positions in typical_positions(4).by_rise_clock(at_most=1024):
+        low = positions[:, column_heights(positions).max(axis=1) < SIZE - 2]  # too low to die
+        one, two = (search.decide(low, clock, depth)[1] for depth in (1, 2))
+        changes.append(np.ptp(two - one, axis=0))
+    return float(np.median(np.concatenate(changes)))

@@ -7,11 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.board import PLANES, pack, unpack
+from drop7kit.engine.board import PLANES
+from drop7kit.engine.cells import pack, unpack
 from drop7kit.engine.constants import MOVES_PER_RISE, SIZE
 from drop7kit.engine.moves import DISC_ROW, POSITION_ROWS
 from drop7kit.positions.position import Position, checked_boards, require_position
 from drop7kit.simd.memory import Table
+
+# Positions as users' batch functions take them: boards, next discs and moves until the rise.
+Arrays = tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.int64]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,12 @@ class Batch:
         table[:PLANES], table[DISC_ROW] = pack(boards), next_discs
         return cls(table, np.full(len(boards), clocks, np.int64))
 
+    @classmethod
+    def joined(cls, turns: list[tuple[Table, int]]) -> Self:
+        """From tables of positions, each with its one rise clock."""
+        clocks = [np.full(table.shape[1], clock) for table, clock in turns]
+        return cls(np.hstack([table for table, _ in turns]), np.concatenate(clocks))
+
     def __len__(self) -> int:
         return len(self.clocks)
 
@@ -52,7 +62,17 @@ class Batch:
         return type(self)(self.table.take(indexes, axis=1), self.clocks.take(indexes))  # type: ignore[arg-type]
 
     def positions(self) -> list[Position]:
+        """Each as a `Position`."""
         return to_positions(self.table, self.clocks)
+
+    def arrays(self) -> Arrays:
+        """The boards, of shape (n, 7, 7), the next discs and the moves until the rise."""
+        return to_arrays(self.table, self.clocks)
+
+
+def to_arrays(table: Table, clocks: ArrayLike, as_canonical: bool = False) -> Arrays:
+    discs = table[DISC_ROW].astype(np.int64)
+    return unpack(table, as_canonical), discs, np.full(len(discs), clocks, np.int64)
 
 
 def to_positions(table: Table, clocks: ArrayLike) -> list[Position]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine import cascade, moves
-from drop7kit.engine.board import unpack
+from drop7kit.engine.cells import unpack
 from drop7kit.engine.constants import SOLID
 from drop7kit.engine.draws import UNSTRATIFIED
 from drop7kit.engine.moves import POSITION_ROWS

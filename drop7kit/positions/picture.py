@@ -18,7 +18,7 @@ CELL, MARGIN, HEADER, FOOTER = 36, 8, 44, 22
 WIDTH = SIZE * CELL + 2 * MARGIN
 HEIGHT = HEADER + SIZE * CELL + FOOTER
 BACKGROUND, INK, FAINT, HIGHLIGHT = "#1d2430", "#f4f6fa", "#a9b4c6", "#ffd54a"
-_DISC_COLOURS = ("#2e8540", "#9a7400", "#c75b12", "#c62f3e", "#9646b5", "#0e8294", "#3565d0")
+DISC_COLOURS = ("#2e8540", "#9a7400", "#c75b12", "#c62f3e", "#9646b5", "#0e8294", "#3565d0")
 _RADIUS = 15
 
 
@@ -104,5 +104,5 @@ def _disc(x: int, y: int, code: int) -> str:
         )
     if code:
         number = svg_text(x, y + 6, code, 18, "#fff", font_weight="bold")
-        return f'{circle}"{_DISC_COLOURS[code - 1]}"/>{number}'
+        return f'{circle}"{DISC_COLOURS[code - 1]}"/>{number}'
     return ""

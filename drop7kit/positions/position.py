@@ -1,13 +1,16 @@
 """A position: all that a player may know."""
 
+import ctypes
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.arguments import whole_number
-from drop7kit.engine.board import load_board, pack, unpack
+from drop7kit.engine import steps
+from drop7kit.engine.board import load_board
+from drop7kit.engine.cells import pack, unpack
 from drop7kit.engine.constants import CRACKED, MOVES_PER_RISE, SIZE
 from drop7kit.engine.rules import poppers
 from drop7kit.positions.notation import read_notation
@@ -17,6 +20,18 @@ from drop7kit.simd.lanes import WORD_LANES
 from drop7kit.simd.memory import Table, store
 
 _DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
+_Cells, _Ledger = ctypes.c_char * (SIZE * SIZE), ctypes.c_int64 * steps.LEDGER_ROWS
+_LAST_SEED = 2**63 - 1
+
+
+class Outcome(NamedTuple):
+    """What a move did. `position` is None once the game is over."""
+
+    position: "Position | None"
+    points: int
+    clears: int
+    reveals: int
+    over: bool
 
 
 @dataclass(frozen=True, init=False, repr=False, slots=True)
@@ -62,17 +77,41 @@ class Position:
 
     @property
     def heights(self) -> tuple[int, ...]:
+        """The number of discs in each column, from the left."""
         return tuple(SIZE - self.cells[column::SIZE].count(0) for column in range(SIZE))
 
     @property
     def legal_columns(self) -> tuple[int, ...]:
+        """The columns that are not full."""
         return tuple(column for column in range(SIZE) if not self.cells[column])
 
     @property
     def occupancy(self) -> int:
+        """The number of discs on the board, covers included."""
         return SIZE * SIZE - self.cells.count(0)
 
+    def play(self, column: int, seed: int = 0) -> Outcome:
+        """Drop the next disc. Returns `.position`, `.points`, `.clears`, `.reveals` and `.over`.
+
+        The seed fixes the reveals and the following disc. Other seeds are independent futures, so
+        give each move of a line its own.
+        """
+        if not (
+            type(column) is type(seed) is int and 0 <= column < SIZE and 0 <= seed <= _LAST_SEED
+        ):
+            column = whole_number("A column", column, 0, SIZE - 1)  # slower, but takes any number
+            seed = whole_number("seed", seed, 0, _LAST_SEED)
+        cells = _Cells.from_buffer_copy(self.cells)
+        ledger = _Ledger(self.next_disc, self.moves_until_rise, column, seed, steps.IMAGINED)
+        steps.play_steps().ctypes(ctypes.addressof(cells), ctypes.addressof(ledger), 1)
+        disc, clock, _, _, _, points, clears, reveals, over, fault = ledger[:]
+        if fault:
+            raise ValueError(f"Column {column} cannot be played in {self}: {steps.FAULTS[fault]}")
+        after = None if over else self.from_engine(cells.raw, disc, clock)
+        return Outcome(after, points, clears, reveals, bool(over))
+
     def mirrored(self) -> Self:
+        """The position with left and right exchanged."""
         return self.from_engine(
             self.board[:, ::-1].tobytes(), self.next_disc, self.moves_until_rise
         )

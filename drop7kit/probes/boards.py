@@ -39,14 +39,13 @@ def synthetic_boards(count: int, seed: int = 0, discs: tuple[int, int] = (14, 36
 
 def game_positions(games: pd.DataFrame) -> Batch:
     """Every position in which these games made a move."""
-    tables, clocks = [], []
+    turns = []
 
     def watch(turn: Turn, _: object) -> None:
-        tables.append(turn.table[:POSITION_ROWS].copy())
-        clocks.append(np.full(turn.table.shape[1], turn.clock))
+        turns.append((turn.table[:POSITION_ROWS].copy(), turn.clock))
 
     replay_checked(checked_games("games", games, ["score", "columns"]), watch)
-    return Batch(np.hstack(tables), np.concatenate(clocks))
+    return Batch.joined(turns)
 
 
 def sample(boards: Any, count: int, seed: int = 0) -> Batch:

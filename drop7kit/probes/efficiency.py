@@ -39,6 +39,8 @@ def _free_leaf(_: int, __: int, count: int, ___: int, ____: int, out: int) -> No
 
 
 class _FreeLeaf(FairLeaf):
+    """A leaf that does nothing."""
+
     def compiled(self) -> CompiledLeaf:
         return CompiledLeaf(_free_leaf().address, np.empty(0))
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.leaf import Leaf
-from drop7kit.leaves.user import LeafFunction, as_leaf
+from drop7kit.leaves.user import as_leaf
+from drop7kit.leaves.user_kernel import LeafFunction
 from drop7kit.probes.boards import some_boards
 from drop7kit.statistics.estimates import Estimate, estimates_frame, normal_estimate, ratio_estimate
 

@@ -17,7 +17,7 @@ from drop7kit.positions.batch import Batch
 from drop7kit.positions.frames import Reveals, move_frames
 from drop7kit.positions.position import Position, require_legal, require_position
 from drop7kit.search.expansion import DEAD
-from drop7kit.search.nodes import position_seeds, root_nodes, salt
+from drop7kit.search.nodes import mirror_column, position_seeds, root_nodes, salt
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Node:
             raise ValueError("A leaf of the tree has no samples")
         root, [mirrored] = root_nodes(Batch.of([self.position]).table)
         position = self.position.mirrored() if mirrored else self.position
-        column = SIZE - 1 - column if mirrored else column
+        column = int(mirror_column(column, mirrored))
         search, strata = self.search.search(), self.search.strata
         level = search.expand(root, clock, self.depth)
         [seed] = position_seeds(root, salt(search.policy_seed, self.depth, clock)).tolist()

@@ -20,19 +20,21 @@ from drop7kit.leaves.leaf import LEAF_ROWS
 from drop7kit.search.merging import list_children, make_sort_keys, number_boards
 from drop7kit.search.nodes import NODE_ROWS
 from drop7kit.search.sampling import (
-    GRID,
+    BOARD_NUMBER_ROW,
+    GRID_ROW,
     NOT_PLAYED,
-    VALUE,
+    RESULT_ROW,
     Chunk,
     arrange,
     next_discs,
     nodes_at_once,
     sample_moves,
+    store_column_value,
     tally_next_discs,
 )
 from drop7kit.simd.compiler import helper, kernel
-from drop7kit.simd.lanes import WORD_LANES, cast, maximum, spread, view, where
-from drop7kit.simd.memory import Table, gather, load, store
+from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, maximum, spread, view, where
+from drop7kit.simd.memory import Floats, Integers, Table, gather, load, store
 
 DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
 
@@ -60,7 +62,7 @@ def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
     return Expansion(table, by_node[0], by_node[1], outcomes)
 
 
-def back_up(edges: Table, points: Table, values: Table, death: float, out: Table) -> None:
+def back_up(edges: Integers, points: Integers, values: Floats, death: float, out: Floats) -> None:
     """Each column's mean over its samples, in a row of `out` each; or only the best, in one."""
     _back_up(edges.transpose(1, 2, 0), points.transpose(1, 2, 0), values, death, out)
 
@@ -75,47 +77,50 @@ def _merge_outcomes(
     clock: int,
     level_salt: int,
     strata_number: int,
-    slots: Table,
-    boards: Table,
-    keys: Table,
-    links: Table,
+    slots: Integers,
+    boards: Integers,
+    keys: Integers,
+    links: Integers,
 ) -> tuple[int, int, int]:
     """Returns the number of distinct boards, of children and of outcomes."""
     strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
     found = played = 0
     lists = three_lists(list_memory)
-    outcomes, work = lists.settled, lists.spare
+    outcomes, sheet = lists.settled, lists.spare
     for first in range(0, nodes.shape[1], step):
         chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
         used = sample_moves(lists, chunk, clock)
         played += used
-        tally_next_discs(outcomes, used, chunk, work)
-        found = number_boards(outcomes, used, work, slots, boards, found)
-        _store_links(outcomes, used, chunk, work, links[0], links[1])
+        tally_next_discs(outcomes, used, chunk, sheet)
+        found = number_boards(outcomes, used, sheet, slots, boards, found)
+        _store_links(outcomes, used, chunk, sheet, links[0], links[1])
     return found, make_sort_keys(boards, found, keys), played
 
 
 @helper
 def _store_links(
-    outcomes: Table, used: int, chunk: Chunk, work: Table, edges: Table, points: Table
+    outcomes: Table, used: int, chunk: Chunk, sheet: Table, edges: Table, points: Table
 ) -> None:
     """Edges are left as 8 x board + next disc. An outcome crosses the grid as one word:
 
     | points, in 32 bits | 8 x board, or DEAD |
     """
     for at in range(0, used, WORD_LANES):
-        totals, board = load(outcomes, TOTALS, at, WORD_LANES), load(work, VALUE, at, WORD_LANES)
+        totals, board = (
+            load(outcomes, TOTALS, at, WORD_LANES),
+            load(sheet, BOARD_NUMBER_ROW, at, WORD_LANES),
+        )
         edge = where(read(totals, FATE_BITS) == ALIVE, board * 8, DEAD & 0xFFFFFFFF)
-        store(work, VALUE, at, read(totals, POINTS_BITS) << 32 | edge)
-    arrange(outcomes, used, chunk, work)
+        store(sheet, RESULT_ROW, at, read(totals, POINTS_BITS) << 32 | edge)
+    arrange(outcomes, used, chunk, sheet)
     strata = chunk.strata.number
     for node in range(0, chunk.size, WORD_LANES):
         for sample in range(strata):
             disc = next_discs(chunk, node, sample)
             for column in range(SIZE):
                 move = column * chunk.stride + node
-                word = load(work, GRID, sample * SIZE * chunk.stride + move, WORD_LANES)
-                word = where(_is_played(word), word, load(work, GRID, move, WORD_LANES))
+                word = load(sheet, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)
+                word = where(_is_played(word), word, load(sheet, GRID_ROW, move, WORD_LANES))
                 word = where(_is_played(word), word, NO_MOVE & 0xFFFFFFFF)
                 edge, row = cast(word, np.int32), column * strata + sample
                 store(edges, row, chunk.first + node, where(edge < 0, edge, edge + disc))
@@ -123,12 +128,12 @@ def _store_links(
 
 
 @helper
-def _is_played(word: Table) -> Table:
+def _is_played(word: Lanes) -> Lanes:
     return view(word, np.float64) != NOT_PLAYED
 
 
 @kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, ::1])")
-def _back_up(edges: Table, points: Table, values: Table, death: float, out: Table) -> None:
+def _back_up(edges: Integers, points: Integers, values: Floats, death: float, out: Floats) -> None:
     _, strata, nodes = edges.shape
     for node in range(0, nodes, WORD_LANES):
         best = spread(-np.inf, np.float64, WORD_LANES)
@@ -141,8 +146,4 @@ def _back_up(edges: Table, points: Table, values: Table, death: float, out: Tabl
                     future = where(edge >= 0, gather(values, maximum(edge, 0)), death)
                 total += future + load(points[column], sample, node, WORD_LANES)
             value = where(edge == NO_MOVE, -np.inf, total / strata)
-            best = maximum(best, value)
-            if len(out) == SIZE:
-                store(out, column, node, value)
-        if len(out) == 1:
-            store(out, 0, node, best)
+            best = store_column_value(out, column, node, value, best)

@@ -1,5 +1,7 @@
 """The search's nodes: canonical positions, each with the hash that its samples are drawn from."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,6 +33,11 @@ def root_nodes(positions: Table) -> tuple[Table, NDArray[np.bool_]]:
     nodes[:POSITION_ROWS] = positions[:POSITION_ROWS]
     _make_nodes(nodes)
     return nodes[:NODE_ROWS], nodes[NODE_ROWS] != 0
+
+
+def mirror_column(column: Any, mirrored: Any) -> Any:
+    """From a real board to its node, or back. It takes one column, or an array of them."""
+    return column + mirrored * (SIZE - 1 - 2 * column)
 
 
 def salt(policy_seed: int, depth: int, moves_until_rise: int) -> int:

@@ -1,10 +1,20 @@
 """Play every column of some nodes under every chance sample.
 
-A move is the same in every sample until it reveals, so it forks only then. One that never does is
-played once, as sample 0. The *outcomes* come as a list in no order, and a *grid* puts a number of
-each back in its place:
+The slow twin is `sampled_step` in tests/plain/search.py, called in a loop. Here a move is played
+only once for as long as its samples agree: it *forks* into them at its first reveal, and one that
+never reveals stays sample 0. So the *outcomes* come as a list in no order, and a *grid* puts each
+one's result back in its place, at [sample, column x stride + node].
 
-    grid[sample, column x stride + node]       minus infinity where nothing was played
+Take one node and three strata, where only column 1 reveals and column 2 is full:
+
+    outcomes, as (column, sample)    (0, 0)  (1, 0)  (1, 2)  (1, 1)
+    their results                      10      20      60      40
+
+    grid       column 0   column 1   column 2
+    sample 0      10         20         -          - is NOT_PLAYED
+    sample 1       -         40         -
+    sample 2       -         60         -
+    value         10         40     -infinity      the mean, or sample 0 if it never forked
 """
 
 from typing import NamedTuple
@@ -29,7 +39,7 @@ from drop7kit.engine.move_lists import (
     read,
 )
 from drop7kit.engine.moves import DISC_ROW
-from drop7kit.leaves.leaf import TALLY
+from drop7kit.leaves.leaf import TALLY, tally_of
 from drop7kit.search.nodes import position_seed
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
@@ -42,11 +52,18 @@ from drop7kit.simd.lanes import (
     spread,
     where,
 )
-from drop7kit.simd.memory import Table, load, padded, store
+from drop7kit.simd.memory import Floats, Table, load, padded, store
 
 NOT_PLAYED = -np.inf
-# Once the moves are played, the other two lists are free. These are rows of the spare one, `work`.
-VALUE, PLACE, DRAWN, GRID = range(4)
+# Once the moves are played, the spare list is free, and serves as a *sheet* of working figures.
+(
+    RESULT_ROW,  # by outcome: what the caller wants put on the grid
+    GRID_ROW,
+    HASH_ROW,  # by outcome, for merging.py
+    BOARD_NUMBER_ROW,  # likewise
+    _TALLIES_ROW,  # see `tally_next_discs`
+    _PLACE_ROW,  # by outcome: an index that one loop works out in lanes, and the next follows
+) = range(6)
 
 
 class Chunk(NamedTuple):
@@ -57,7 +74,7 @@ class Chunk(NamedTuple):
     size: int
     level_salt: int
     strata: Strata
-    stride: int
+    stride: int  # the nodes that a whole chunk has
 
 
 @helper
@@ -82,7 +99,7 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
                 lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE_BITS.shift
             ) + key
             lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
-    used = finish(lists, lengths, clock, Chance(chunk.strata, 0, True), None)
+    used = finish(lists, lengths, clock, Chance(chunk.strata, 0, True), None, None)
     for row in range(LIST_ROWS):
         store(lists.settled, row, used, spread(0, np.uint64, BYTE_LANES))
     return used
@@ -96,21 +113,27 @@ def next_discs(chunk: Chunk, node: int, sample: int) -> Lanes:
 
 
 @helper
-def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
+def _small(number: int) -> int:
+    """The same number, but LLVM now knows that a quick 32-bit multiplication will do."""
+    return number & 0xFFFF
+
+
+@helper
+def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
     """Fill in row TALLY, as a leaf reads it. A move that revealed has its own sample's next disc,
     and any other stands for all the samples.
 
-    Row DRAWN holds the nodes' tallies in blocks: of each sample, of all together, and of none.
+    _TALLIES_ROW holds the nodes' tallies in blocks: of each sample, of all together, and of none.
     """
-    strata, stride = chunk.strata.number, chunk.stride
+    strata, stride = chunk.strata.number, _small(chunk.stride)
     for node in range(0, chunk.size, WORD_LANES):
         every = none = spread(0, np.uint64, WORD_LANES)
         for sample in range(strata):
-            tally = 1 << cast(8 * (next_discs(chunk, node, sample) - 1), np.uint64)
-            store(work, DRAWN, sample * stride + node, tally)
+            tally = tally_of(cast(next_discs(chunk, node, sample), np.uint64))
+            store(sheet, _TALLIES_ROW, sample * stride + node, tally)
             every += tally
-        store(work, DRAWN, strata * stride + node, every)
-        store(work, DRAWN, (strata + 1) * stride + node, none)
+        store(sheet, _TALLIES_ROW, strata * stride + node, every)
+        store(sheet, _TALLIES_ROW, (strata + 1) * stride + node, none)
     for at in range(0, used, WORD_LANES):
         totals, origin = (
             load(outcomes, TOTALS, at, WORD_LANES),
@@ -118,43 +141,53 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, work: Table) -> N
         )
         block = where(read(totals, REVEALS_BITS) != 0, read(origin, SAMPLE_BITS), strata)
         block = where(read(totals, FATE_BITS) == ALIVE, block, strata + 1)
-        store(work, PLACE, at, block * (stride & 0xFFFF) + (read(origin, MOVE_BITS) & stride - 1))
+        store(sheet, _PLACE_ROW, at, block * stride + (read(origin, MOVE_BITS) & stride - 1))
     for at in range(used):
-        outcomes[TALLY, at] = work[DRAWN, work[PLACE, at]]
+        outcomes[TALLY, at] = sheet[_TALLIES_ROW, sheet[_PLACE_ROW, at]]
 
 
 @helper
-def arrange(outcomes: Table, used: int, chunk: Chunk, work: Table) -> None:
-    """Put each outcome's number, from row VALUE, in its place in row GRID."""
-    values, row = padded(work.view(np.float64)), SIZE * chunk.stride
+def arrange(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
+    """Put each outcome's number, from RESULT_ROW, in its place in GRID_ROW."""
+    values, row = padded(sheet.view(np.float64)), SIZE * chunk.stride
     for start in range(0, row * chunk.strata.number, chunk.stride):
         for node in range(0, chunk.size, WORD_LANES):
-            store(values, GRID, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
+            store(values, GRID_ROW, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
     for start in range(0, used, WORD_LANES):
         origin = load(outcomes, ORIGIN, start, WORD_LANES)
         store(
-            work, PLACE, start, read(origin, SAMPLE_BITS) * (row & 0xFFFF) + read(origin, MOVE_BITS)
+            sheet,
+            _PLACE_ROW,
+            start,
+            read(origin, SAMPLE_BITS) * _small(row) + read(origin, MOVE_BITS),
         )
     for at in range(used):
-        work[GRID, work[PLACE, at]] = work[VALUE, at]
+        sheet[GRID_ROW, sheet[_PLACE_ROW, at]] = sheet[RESULT_ROW, at]
 
 
 @helper
-def store_column_means(outcomes: Table, used: int, chunk: Chunk, work: Table, out: Table) -> None:
-    """From the outcomes' worths in row VALUE to each column's value, or to the best alone."""
-    arrange(outcomes, used, chunk, work)
-    values = padded(work.view(np.float64))
+def store_column_means(outcomes: Table, used: int, chunk: Chunk, sheet: Table, out: Floats) -> None:
+    """From the outcomes' worths in RESULT_ROW to each column's value, or to the best alone."""
+    arrange(outcomes, used, chunk, sheet)
+    values = padded(sheet.view(np.float64))
     for node in range(0, chunk.size, WORD_LANES):
         best = spread(-np.inf, np.float64, WORD_LANES)
         for column in range(SIZE):
             move = column * chunk.stride + node
-            total = first = last = load(values, GRID, move, WORD_LANES)
+            total = first = last = load(values, GRID_ROW, move, WORD_LANES)
             for sample in range(1, chunk.strata.number):
-                last = load(values, GRID, sample * SIZE * chunk.stride + move, WORD_LANES)
+                last = load(values, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)
                 total += last
             value = where(last == NOT_PLAYED, first, total / chunk.strata.number)
-            best = maximum(best, value)
-            if len(out) == SIZE:
-                store(out, column, chunk.first + node, value)
-        if len(out) == 1:
-            store(out, 0, chunk.first + node, best)
+            best = store_column_value(out, column, chunk.first + node, value, best)
+
+
+@helper
+def store_column_value(out: Floats, column: int, node: int, value: Lanes, best: Lanes) -> Lanes:
+    """`out` has a row for each column, or one row for the best. Returns the best so far."""
+    best = maximum(best, value)
+    if len(out) == SIZE:
+        store(out, column, node, value)
+    elif column == SIZE - 1:
+        store(out, 0, node, best)
+    return best

@@ -22,8 +22,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.engine.draws import SAMPLE_STEP
-from drop7kit.engine.moves import DISC_ROW
-from drop7kit.leaves.leaf import LEAF_ROWS, TALLY
 from drop7kit.search.expansion import NO_MOVE, back_up
 from drop7kit.search.nodes import BOARD_HASH
 from drop7kit.search.tree import Search
@@ -93,9 +91,7 @@ class Deepening:
         """Each node's value at `depth`, less its value a ply short of that."""
         values = self._one_ply(nodes, clock, self.inner[0])
         if depth == 1:
-            boards = nodes[:LEAF_ROWS].copy()
-            boards[TALLY] = 1 << 8 * (boards[DISC_ROW] - 1)
-            before = self.search.leaf.table_values(boards, clock)
+            before = self.search.leaf.table_values(nodes, clock)
         for ply, stage in enumerate(self.inner[1:depth], 2):
             before = values.max(axis=0)
             values = self._deeper(nodes, clock, ply, stage, _still_running(values, stage))

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.constants import COLUMN_ORDER, SIZE, after_move
 from drop7kit.engine.move_lists import thread_lists
-from drop7kit.leaves.leaf import LEAF_ROWS, Leaf, LeafError
+from drop7kit.leaves.leaf import Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
 from drop7kit.search.last_ply import search_last_ply
 from drop7kit.search.merging import MOST_EDGES
-from drop7kit.search.nodes import root_nodes, salt
+from drop7kit.search.nodes import mirror_column, root_nodes, salt
 from drop7kit.simd.memory import Table
 from drop7kit.threads import run_in_threads, stop_if_asked
 
@@ -69,25 +69,33 @@ class Search:
         return expand(np.ascontiguousarray(nodes), clock, level_salt, self.strata)
 
     def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
-        address, parameters = self.leaf.compiled()
-        count, next_clock = nodes.shape[1], after_move(clock)
-        level = clock, next_clock, salt(self.policy_seed, 1, clock), self.strata
-        ending = self.death_value(1), address, parameters.ctypes.data, out
+        compiled, count = self.leaf.compiled(), nodes.shape[1]
         # Smaller pieces let several threads finish together. Each is a whole number of lanes.
         leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
         step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
+        level = clock, after_move(clock), salt(self.policy_seed, 1, clock), self.strata
 
         def search(start: int) -> None:
-            moves = thread_lists()
-            if given := search_last_ply(
-                moves, nodes, start, min(start + step, count), *level, *ending
-            ):
-                # The leaf says which board it failed on, when it is asked from Python.
-                self.leaf.table_values(moves[:LEAF_ROWS, :given].copy(), next_clock)
+            stop = min(start + step, count)
+            if compiled is None:
+                out[:, start:stop] = self._ask_from_python(nodes[:, start:stop], clock, len(out))
+                return
+            ending = self.death_value(1), compiled.address, compiled.parameters.ctypes.data, out
+            if not search_last_ply(thread_lists(), nodes, start, stop, *level, *ending):
+                self._ask_from_python(nodes[:, start:stop], clock, 1)  # there, a leaf can say why
                 raise LeafError(f"{self.leaf!r} returned a value that is not a finite number")
 
         starts = range(0, count, step)
         run_in_threads(search, starts, self.workers if len(starts) > 1 else 1)
+
+    def _ask_from_python(self, nodes: Table, clock: int, rows: int) -> NDArray[np.float64]:
+        """The last ply as an inner one, so that the leaf gets each distinct position once."""
+        children, edges, points, _ = self.expand(nodes, clock, 1)
+        out, futures = np.empty((rows, nodes.shape[1])), np.empty(0)
+        if children.size:
+            futures = self.leaf.table_values(children, after_move(clock))
+        back_up(edges, points, futures, self.death_value(1), out)
+        return out
 
 
 def on_real_boards(
@@ -102,7 +110,7 @@ def mirrored_back(
     values: NDArray[np.float64], mirrored: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     columns = best_columns(values)
-    return np.where(mirrored, SIZE - 1 - columns, columns), np.where(mirrored, values[::-1], values)
+    return mirror_column(columns, mirrored), np.where(mirrored, values[::-1], values)
 
 
 def best_columns(values: NDArray[np.float64]) -> NDArray[np.intp]:

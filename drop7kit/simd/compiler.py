@@ -6,9 +6,11 @@ compiled code that only other compiled code calls.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,48 +43,57 @@ helper: Callable[[Callable[..., Any]], Any] = numba.njit(
 allocator: Callable[[Callable[..., Any]], Any] = numba.njit(inline="always", **_OPTIONS)
 
 
+def thread_limit() -> int:
+    """NUMBA_NUM_THREADS if it is set, and otherwise every core that this process may use."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
 def kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile a function for one signature at its first call, or load it from the cache."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled = _on_demand(
-            function, lambda: numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
-        )
+        compiled = _on_demand(function, partial(numba.njit, signature, nogil=True, **_OPTIONS))
         return lambda *arguments: compiled()(*arguments)
 
     return decorate
 
 
 def callback(signature: Any) -> Callable[[Callable[..., Any]], Callable[[], Any]]:
-    """Like `kernel`, for a C function that kernels call by address. Call the result to get it."""
+    """Like `kernel`, for a C function that is called by address. Call the result to get it."""
     return lambda function: _on_demand(
-        function, lambda: numba.cfunc(signature, cache=True, error_model="numpy")(function)
+        function, partial(numba.cfunc, signature, error_model="numpy")
     )
 
 
-def _on_demand(function: Callable[..., Any], compile_it: Callable[[], Any]) -> Callable[[], Any]:
+def _on_demand(function: Callable[..., Any], compiler: Callable[..., Any]) -> Callable[[], Any]:
     compiled: list[Any] = []
 
     def get() -> Any:
         if not compiled:
             with global_compiler_lock:
                 if not compiled:  # another thread may have compiled it while this one waited
-                    with _cached_by_source(function), _announced(function):
-                        compiled.append(compile_it())
+                    with _announced(function):
+                        compiled.append(_load_or_compile(function, compiler))
         return compiled[0]
 
     return get
 
 
-@contextmanager
-def _cached_by_source(function: Callable[..., Any]) -> Iterator[None]:
-    """Numba misses edits to a callee in another file, so name the cache after all the sources."""
+def _load_or_compile(function: Callable[..., Any], compiler: Callable[..., Any]) -> Any:
+    """Numba misses edits to a callee in another file, so the cache is named after all sources."""
     usual = numba.config.CACHE_DIR
     root = Path(usual) if usual else user_cache_path("drop7kit") / "compiled"
     part = function.__module__.split(".")[1]
-    numba.config.CACHE_DIR = str(root / f"{part}-{_SOURCE_HASHES[part]}")
+    folder = root / f"{part}-{_SOURCE_HASHES[part]}" / function.__name__
+    numba.config.CACHE_DIR = str(folder)
     try:
-        yield
+        for _ in range(2):  # a damaged file can raise anything, and is gone the second time
+            with suppress(Exception):
+                folder.mkdir(parents=True, exist_ok=True)
+                if os.access(folder, os.W_OK):  # or numba would cache it somewhere unsafe
+                    return compiler(cache=True)(function)
+            shutil.rmtree(folder, ignore_errors=True)
+        return compiler(cache=False)(function)
     finally:
         numba.config.CACHE_DIR = usual
 

@@ -125,6 +125,40 @@ def store(_: Any, table: Any, row: Any, start: Any, source: Any) -> Any:
     return types.none(table, row, start, source), emit
 
 
+def _word_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(first, [values[1]]), ir.IntType(64).as_pointer())
+
+
+@intrinsic
+def load_word(_: Any, array: Any, start: Any) -> Any:
+    """Eight bytes of a contiguous array as one number, the first of them lowest. Unchecked."""
+    return types.int64(array, types.intp), lambda context, builder, *rest: builder.load(
+        _word_address(context, builder, *rest), align=1
+    )
+
+
+@intrinsic
+def store_word(_: Any, array: Any, start: Any, word: Any) -> Any:
+    """The inverse of `load_word`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _word_address(context, builder, signature, values), align=1)
+
+    return types.none(array, types.intp, types.int64), emit
+
+
+@intrinsic
+def pointer_to(_: Any, memory: Any) -> Any:
+    """Scratch, or an address, as what `numba.carray` takes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        reinterpret = builder.inttoptr if isinstance(memory, types.Integer) else builder.bitcast
+        return reinterpret(values[0], cgutils.voidptr_t)
+
+    return types.voidptr(memory), emit
+
+
 @intrinsic
 def gather(_: Any, array: Any, indexes: Any) -> Any:
     """`array[indexes]` as lanes, for a contiguous 1-D array. Unchecked."""

@@ -122,7 +122,7 @@ def compare(games: pd.DataFrame, baseline: pd.DataFrame, column: str = "score") 
         losses=int((differences < 0).sum()),
         censored=int(ours["censored"].sum()),
         baseline_censored=int(theirs["censored"].sum()),
-        differences=differences.to_numpy(),
+        differences=np.array(differences, np.float64),
     )
 
 

@@ -5,6 +5,7 @@ unrounded copies, which are then rounded again.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drop7kit.engine.constants import SIZE
 from drop7kit.leaves.learned.inputs import (
@@ -44,7 +45,17 @@ from drop7kit.simd.lanes import (
     where,
     which,
 )
-from drop7kit.simd.memory import Scratch, Table, load, one_lane, scratch, store, vectors_at
+from drop7kit.simd.memory import (
+    Floats,
+    Integers,
+    Scratch,
+    Table,
+    load,
+    one_lane,
+    scratch,
+    store,
+    vectors_at,
+)
 from drop7kit.training.self_play import CLOCK
 
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.995
@@ -56,14 +67,14 @@ MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.995
 )
 def add_gradients(
     boards: Table,
-    targets: Table,
+    targets: Floats,
     first: int,
     last: int,
-    rounded: Table,
-    dense_by_unit: Table,
-    gradient: Table,
-    touched: Table,
-    gradient_by_unit: Table,
+    rounded: Integers,
+    dense_by_unit: Floats,
+    gradient: Floats,
+    touched: NDArray[np.bool_],
+    gradient_by_unit: Floats,
 ) -> float:
     """Add the cross-entropy's gradient for the examples from `first`. Returns their squared error.
 
@@ -114,7 +125,7 @@ def _through_clip(error: Lanes, sums: Lanes) -> Lanes:
 
 
 @helper
-def _add(gradient: Scratch, touched: Table, row: int, error: Lanes) -> None:
+def _add(gradient: Scratch, touched: NDArray[np.bool_], row: int, error: Lanes) -> None:
     gradient[row] += error
     touched[row] = True
 
@@ -127,7 +138,7 @@ def _unpool(
     cells: int,
     trace: Trace,
     gradient: Scratch,
-    touched: Table,
+    touched: NDArray[np.bool_],
 ) -> None:
     """`pool`, backwards. `columns` has a margin of one on each side."""
     columns, rows = scratch(np.float32, WIDTH, 9), scratch(np.float32, WIDTH, SIZE)
@@ -162,16 +173,16 @@ def _unpool(
     " float32[:, ::1], float32[:, ::1], int64, float64, int16[:, ::1])"
 )
 def adam_step(
-    weights: Table,
-    gradient: Table,
-    means: Table,
-    squares: Table,
-    touched: Table,
-    steps: Table,
-    limits: Table,
+    weights: Floats,
+    gradient: Floats,
+    means: Floats,
+    squares: Floats,
+    touched: NDArray[np.bool_],
+    steps: Floats,
+    limits: Floats,
     embeddings: int,
     rate: float,
-    rounded: Table,
+    rounded: Integers,
 ) -> None:
     """Move the rows that were used, and clear their gradient.
 

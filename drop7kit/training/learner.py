@@ -1,7 +1,7 @@
 """The network while it learns: unrounded weights and the optimiser's memory."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +10,19 @@ from drop7kit.leaves.learned import network
 from drop7kit.leaves.learned.inputs import EMBEDDINGS
 from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.leaves.learned.network import BIASES, DENSE, HIDDEN, OUTPUT, PAIRS, WEIGHT_ROWS, WIDTH
-from drop7kit.simd.memory import Table, aligned_table
+from drop7kit.simd.memory import Floats, Integers, Table, aligned_table
 from drop7kit.training.gradient import adam_step, add_gradients
 from drop7kit.training.self_play import Examples
 
 MINIBATCH = 1024
 
 
-def _dense(table: Table) -> Table:
+def _dense(table: Floats) -> Floats:
     """The hidden layer's part of a table, as a view [pair of inputs, unit, which of the pair]."""
     return table.reshape(-1, HIDDEN)[DENSE:BIASES].reshape(PAIRS, HIDDEN, 2)
 
 
-def _by_kind(embedding: float, dense: float, bias: float, output: float) -> Table:
+def _by_kind(embedding: float, dense: float, bias: float, output: float) -> Floats:
     """A number for every weight, according to its kind."""
     vectors = np.full((WEIGHT_ROWS * WIDTH // HIDDEN, HIDDEN), embedding, np.float32)
     vectors[DENSE:], vectors[BIASES:], vectors[OUTPUT], vectors[OUTPUT + 1 :] = (
@@ -32,6 +32,14 @@ def _by_kind(embedding: float, dense: float, bias: float, output: float) -> Tabl
         0,
     )
     return vectors.reshape(WEIGHT_ROWS, WIDTH)
+
+
+class _Pass(NamedTuple):
+    """What a pass over examples works in."""
+
+    rounded: Integers
+    gradient: Floats
+    touched: NDArray[np.bool_]  # the rows that have a gradient
 
 
 @dataclass
@@ -56,43 +64,39 @@ class Learner:
         """One pass over the examples in random order. Returns their root mean squared error."""
         order = random.permutation(len(examples.targets))
         boards, targets = examples.boards.take(order, axis=1), examples.targets[order].clip(0, 1)
-        rounded = aligned_table(WEIGHT_ROWS, WIDTH, np.int16)
-        rounded[:] = np.rint(self.weights)
-        gradient, touched = (
-            aligned_table(WEIGHT_ROWS, WIDTH, np.float32),
-            np.zeros(WEIGHT_ROWS, bool),
-        )
+        rounded, gradient, touched = state = self._new_pass()
         squared_error, starts = 0.0, range(0, len(targets) - MINIBATCH + 1, MINIBATCH)
         for first in starts:
-            by_unit = (
-                _dense(self.weights).transpose(1, 0, 2).reshape(HIDDEN, WIDTH) / network.DENSE_ONE
-            )
-            by_unit_gradient = np.zeros_like(by_unit)
-            squared_error += add_gradients(
-                boards,
-                targets,
-                first,
-                first + MINIBATCH,
-                rounded,
-                by_unit,
-                gradient,
-                touched,
-                by_unit_gradient,
-            )
-            _dense(gradient)[:] = by_unit_gradient.reshape(HIDDEN, PAIRS, 2).transpose(1, 0, 2)
+            squared_error += self._backpropagate(boards, targets, first, first + MINIBATCH, state)
+            memory = self.means, self.squares
             adam_step(
-                self.weights,
-                gradient,
-                self.means,
-                self.squares,
-                touched,
-                _STEPS,
-                _LIMITS,
-                EMBEDDINGS,
-                rate,
-                rounded,
+                self.weights, gradient, *memory, touched, _STEPS, _LIMITS, EMBEDDINGS, rate, rounded
             )
         return float(np.sqrt(squared_error / (len(starts) * MINIBATCH)))
+
+    def gradient(self, boards: Table, targets: Floats) -> Floats:
+        """The slope of the examples' cross-entropy along each weight, in units of its 1.0."""
+        state = self._new_pass()
+        self._backpropagate(boards, targets, 0, len(targets), state)
+        return state.gradient
+
+    def _new_pass(self) -> _Pass:
+        rounded, gradient = (
+            aligned_table(WEIGHT_ROWS, WIDTH, each) for each in (np.int16, np.float32)
+        )
+        rounded[:] = np.rint(self.weights)
+        return _Pass(rounded, gradient, np.zeros(WEIGHT_ROWS, bool))
+
+    def _backpropagate(
+        self, boards: Table, targets: Floats, first: int, last: int, state: _Pass
+    ) -> float:
+        by_unit = _dense(self.weights).transpose(1, 0, 2).reshape(HIDDEN, WIDTH) / network.DENSE_ONE
+        by_unit_gradient, (rounded, gradient, touched) = np.zeros_like(by_unit), state
+        error = add_gradients(
+            boards, targets, first, last, rounded, by_unit, gradient, touched, by_unit_gradient
+        )
+        _dense(gradient)[:] = by_unit_gradient.reshape(HIDDEN, PAIRS, 2).transpose(1, 0, 2)
+        return error
 
 
 _STEPS = _by_kind(network.ONE, 0.25 * network.DENSE_ONE, network.ONE, 0.25 * network.OUTPUT_ONE)[

@@ -2,26 +2,26 @@
 
 import json
 import os
-import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
 from drop7kit.arguments import seed_number, whole_number
+from drop7kit.cohorts.seeds import TRAINING_SEEDS
+from drop7kit.files import write_atomically
 from drop7kit.leaves.learned.leaf import LearnedLeaf, read_arrays, write_arrays
-from drop7kit.notices import notify
+from drop7kit.notices import notify, progress_bar
 from drop7kit.threads import map_in_threads, worker_count
 from drop7kit.training.learner import Learner
 from drop7kit.training.self_play import Examples, self_play
 
 DEFAULT_MOVES = 500_000_000
 MOST_MOVES = 10_000_000_000
-TRAINING_SEEDS = range(0x10000000, 0x30000000)
 CHECKPOINT_SECONDS = 30
 
 # A round plays this many batches with one set of weights, and then learns from them. It does not
@@ -48,8 +48,9 @@ def train(
     moves: int = DEFAULT_MOVES,
     seed: int = 0,
     workers: int | None = None,
+    progress: bool = True,
 ) -> LearnedLeaf:
-    """Train a leaf on about `moves` moves of self-play, and write it to `path`.
+    """Train a leaf on about `moves` moves of self-play, write it to `path`, and return it.
 
     `<path>.checkpoint` lets the same call resume, and `<path>.curve.csv` is the learning curve.
     """
@@ -62,7 +63,9 @@ def train(
     try:
         with FileLock(_beside(output, "lock"), blocking=False):
             run = _resume_or_start(output, settings)
-            _learn(run, output, threads)
+            _require_own(output, run)
+            _learn(run, output, threads, progress)
+            _require_own(output, run)
             run.learner.leaf().save(output)
     except Timeout:
         raise ValueError(f"Another process is training {output}") from None
@@ -73,13 +76,25 @@ def _beside(output: Path, ending: str) -> Path:
     return output.with_name(f"{output.name}.{ending}")
 
 
+def _in_the_way(path: Path) -> ValueError:
+    return ValueError(
+        f"{path} exists, and training would overwrite it. Move it, or choose another name."
+    )
+
+
+def _require_own(output: Path, run: _Run) -> None:
+    """The only file that a run may replace is the leaf that it has finished."""
+    with suppress(ValueError):  # it is not even a leaf
+        if not output.exists() or LearnedLeaf(output) == run.learner.leaf():
+            return
+    raise _in_the_way(output)
+
+
 def _resume_or_start(output: Path, settings: dict[str, int]) -> _Run:
     checkpoint = _beside(output, "checkpoint")
     if not checkpoint.exists():
-        if output.exists():
-            raise ValueError(
-                f"{output} exists, and training would overwrite it. Choose another name."
-            )
+        for path in filter(Path.exists, (output, _beside(output, "curve.csv"))):
+            raise _in_the_way(path)
         return _Run(settings, Learner.fresh(np.random.default_rng(settings["seed"])), [])
     saved = read_arrays(checkpoint, _TABLES)
     if (begun := json.loads(str(saved["settings"]))) != settings:
@@ -92,16 +107,12 @@ def _resume_or_start(output: Path, settings: dict[str, int]) -> _Run:
     return run
 
 
-def _learn(run: _Run, output: Path, threads: int) -> None:
+def _learn(run: _Run, output: Path, threads: int, is_shown: bool) -> None:
     target, saved_at = run.settings["moves"], time.monotonic()
-    bar = {
-        "unit": " moves",
-        "unit_scale": True,
-        "file": sys.stderr,
-        "mininterval": 1,
-        "smoothing": 0,
-    }
-    with tqdm(total=target, initial=min(run.moves, target), **bar) as progress:
+    done = min(run.moves, target)
+    with progress_bar(
+        is_shown, total=target, initial=done, unit=" moves", unit_scale=True
+    ) as progress:
         while run.moves < target:
             _play_and_learn(run, threads)
             progress.set_postfix_str(f"self-play mean {run.curve[-1][2]:,.0f}", refresh=False)
@@ -133,4 +144,5 @@ def _save_checkpoint(run: _Run, output: Path) -> None:
     extras = {"settings": json.dumps(run.settings), "curve": np.array(run.curve)}
     write_arrays(_beside(output, "checkpoint"), vars(run.learner) | extras)
     curve = pd.DataFrame(run.curve, columns=_CURVE).astype({"moves": int, "games": int})
-    curve.round({"mean_score": 0, "error": 5}).to_csv(_beside(output, "curve.csv"), index=False)
+    text = curve.round({"mean_score": 0, "error": 5}).to_csv(index=False)
+    write_atomically(_beside(output, "curve.csv"), text.encode())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.board import PLANES
 from drop7kit.engine.lockstep import GAME, Turn, play_in_lockstep
-from drop7kit.leaves.leaf import LEAF_ROWS, TALLY, Leaf
+from drop7kit.leaves.leaf import Leaf
 from drop7kit.leaves.learned.network import DISCOUNT, SCALE
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.simd.memory import Table
@@ -45,9 +45,7 @@ def self_play(leaf: Leaf, seeds: Sequence[int], random: np.random.Generator) -> 
         followed = np.ones(len(columns), bool)
         followed[explorers] = False
 
-        boards = turn.table[:LEAF_ROWS].copy()
-        boards[TALLY] = 1
-        estimate = leaf.table_values(boards, turn.clock)
+        boards, estimate = turn.table[: CLOCK + 1].copy(), leaf.table_values(turn.table, turn.clock)
         boards[CLOCK] = turn.clock
         steps.append(_Step(turn.table[GAME].astype(np.int64), boards, estimate, best, followed))
         return columns

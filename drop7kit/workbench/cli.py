@@ -1,6 +1,7 @@
 """The `drop7kit` command."""
 
 import argparse
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -73,6 +74,20 @@ def _parser() -> argparse.ArgumentParser:
     option = command("verify", _verify)
     option("--sample", default=2, metavar="N", help="games of each policy (default: 2)")
     option("--all", action="store_true", help="play every game")
+    option(
+        "--policy",
+        action="append",
+        default=[],
+        metavar="MODULE:NAME",
+        help="a policy of your own, or a list of them, to play the games that need it (repeatable)",
+    )
+    option(
+        "--only",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="as `list` shows it (repeatable)",
+    )
     option("--seed", default=0, help="picks the sample (default: 0)")
     option("--store", **store)
     option("--workers", **workers)
@@ -160,26 +175,32 @@ def _report(options: Any) -> None:
 def _verify(options: Any) -> None:
     """Play stored games afresh, and fail on any difference.
 
-    The games of a user's own policy are only replayed through the engine.
+    Games of your own code or trained leaf fail unless a --policy plays them.
     """
     sample = (
         None
         if options.all
         else whole_number("--sample", values.count("--sample", options.sample), 1, MOST_GAMES)
     )
-    files = faults = 0
-    for verdict in verify(
-        _existing_store(options), sample, values.seed("--seed", options.seed), _workers(options)
-    ):
-        outcome = (
-            f"{verdict.played:,} played afresh, the same" if verdict.played else "replayed only"
-        )
-        print(f"{verdict.label}: {'; '.join(verdict.faults) or outcome}", flush=True)
-        files, faults = files + 1, faults + bool(verdict.faults)
-    if faults or not files:
-        raise RuntimeError(
-            f"{faults} of {files} policies differ" if files else "the store has no games"
-        )
+    policies = [policy for name in options.policy for policy in _imported(name)]
+    seed, store = values.seed("--seed", options.seed), _existing_store(options)
+    verdicts = verify(policies, options.only, sample, seed, _workers(options), store)
+    for label, played, _, faults in verdicts.itertuples(index=False):
+        print(f"{label}: {faults or f'{played:,} played afresh, the same'}")
+    if verdicts.empty:
+        raise RuntimeError("the store has no games")
+    if failed := (~verdicts["passed"]).sum():
+        advice = "" if verdicts["played"].all() else ". Give your own with --policy, or use --only"
+        raise RuntimeError(f"{failed} of {len(verdicts)} policies did not pass{advice}")
+
+
+def _imported(name: str) -> list[Any]:
+    sys.path.insert(0, str(Path.cwd()))  # as `python -m` does
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"--policy {name} cannot be imported: {error}") from None
+    return list(found) if isinstance(found, list | tuple) else [found]
 
 
 def _train(options: Any) -> None:

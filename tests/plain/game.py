@@ -60,6 +60,7 @@ def risen(board):
 class Move:
     board: tuple
     points: int = 0
+    wave_points: int = 0
     waves: int = 0
     clears: int = 0
     reveals: int = 0
@@ -73,7 +74,8 @@ def settle(move, reveal):
     while popping := poppers(move.board):
         move.waves += 1
         move.clears += len(popping)
-        move.points += len(popping) * math.isqrt(49 * move.waves**5)
+        points = len(popping) * math.isqrt(49 * move.waves**5)
+        move.points, move.wave_points = move.points + points, move.wave_points + points
         columns = [list(cells) for cells in move.board]
         for row in range(6, -1, -1):
             for column in range(7):

@@ -32,11 +32,12 @@ def standing(board, column, row):
     return min(round(-np.log2(readiness)), 6) if readiness else 6
 
 
-def value(weights, board, clock):
-    weights = weights.astype(np.int64)
+def value(weights, board, clock, rounding=True):
+    """Without rounding, it has slopes."""
+    weights, down = weights.astype(float), np.floor if rounding else np.positive
     heights = [*map(len, board), 8]  # index -1 and index 7 are both the wall
     covers = [*(sum(cell >= SOLID for cell in column) for column in board), 8]
-    columns, rows = np.zeros((8, 64), int), np.zeros((7, 64), int)
+    columns, rows = np.zeros((8, 64)), np.zeros((7, 64))
     for c in range(7):
         load = ((heights[c] * 8 + covers[c]) * 4 + min(c, 6 - c)) * 5 + clock - 1
         columns[c] = weights[
@@ -78,9 +79,9 @@ def value(weights, board, clock):
         *columns[:7],
         *(weights[each].sum(axis=0) + columns[c] + rows[r] for (c, r), each in own.items()),
     ]
-    pooled = np.clip(sums, 0, 1023).sum(axis=0) // 2
+    pooled = down(np.clip(sums, 0, 1023).sum(axis=0) / 2)
     head = weights[DENSE:].reshape(-1, 32)
     dense = head[:64].reshape(32, 32, 2).transpose(0, 2, 1).reshape(64, 32)
-    hidden = np.clip((pooled @ dense + 1024 * head[63 + clock]) // 1024, 0, 8191)
-    logit = int(hidden @ head[69]) / 1024 / 4096
+    hidden = np.clip(down((pooled @ dense + 1024 * head[63 + clock]) / 1024), 0, 8191)
+    logit = hidden @ head[69] / 1024 / 4096
     return 720_000 / (1 + (1 - logit / 1024) ** 1024)

@@ -1,12 +1,14 @@
 """The twelve features that only count cells and heights, in byte lanes.
 
-Each is summed in whole numbers and weighed once, so that equal counts give equal bits.
+Each is summed in whole numbers and weighed once, so that equal counts give equal bits. The slow
+twin is `fair_features` in tests/plain/leaf.py.
 """
 
 import numpy as np
 
 from drop7kit.engine.constants import SIZE
 from drop7kit.leaves.columns import Columns, has_row
+from drop7kit.leaves.fair.rise_aware import rise_nearness
 from drop7kit.leaves.fair.weights import INDEX
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
@@ -20,14 +22,14 @@ from drop7kit.simd.lanes import (
     unroll_loops_above,
     where,
 )
-from drop7kit.simd.memory import Scratch, Table
+from drop7kit.simd.memory import Floats, Scratch
 
 _HIGH_ROWS = 0b1110000
 
 
 @helper
 def crowding_value(
-    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Table
+    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Floats
 ) -> Lanes:
     return (
         _height_features(columns.heights, moves_until_rise, weights)
@@ -53,7 +55,7 @@ def _sum_of_squared_elevations(cells: Lanes) -> Lanes:
 
 
 @helper
-def _height_features(heights: Scratch, moves_until_rise: int, weights: Table) -> Lanes:
+def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats) -> Lanes:
     open_columns = tallest = roughness = spread(0, np.uint8, BYTE_LANES)
     cubes = six_loads = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -78,7 +80,7 @@ def _height_features(heights: Scratch, moves_until_rise: int, weights: Table) ->
 
 
 @helper
-def _disc_features(columns: Columns, weights: Table) -> Lanes:
+def _disc_features(columns: Columns, weights: Floats) -> Lanes:
     discs = covers = cracked = high_lows = spread(0, np.uint8, BYTE_LANES)
     low_risk = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -100,7 +102,7 @@ def _disc_features(columns: Columns, weights: Table) -> Lanes:
 
 
 @helper
-def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: Table) -> Lanes:
+def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: Floats) -> Lanes:
     """covered_height_risk, and the two rise-aware features that weigh the same sums otherwise."""
     edge_solid = edge_cracked = inner_solid = inner_cracked = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -118,10 +120,9 @@ def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: T
     inner = cast(25 * inner_solid + 18 * inner_cracked, np.uint32)
     value = weights[INDEX.covered_height_risk] / 500 * _real(33 * edge + 20 * inner)
 
-    debt_weight = (
-        weights[INDEX.cover_altitude_debt]
-        + weights[INDEX.imminent_cover_altitude_debt] * (5 - moves_until_rise) / 4
-    )
+    debt_weight = weights[INDEX.cover_altitude_debt] + weights[
+        INDEX.imminent_cover_altitude_debt
+    ] * rise_nearness(moves_until_rise)
     if debt_weight:
         # x 0.65 = 13 / 20 if cracked, and x 1.3 = 13 / 10 on an edge.
         edge = cast(20 * edge_solid + 13 * edge_cracked, np.uint32)

@@ -14,7 +14,7 @@ from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.rows import CELLS
 from drop7kit.simd.compiler import callback
 from drop7kit.simd.lanes import BYTE_LANES, WORD_LANES, spread
-from drop7kit.simd.memory import load, padded, scratch, some_lanes, store
+from drop7kit.simd.memory import load, padded, pointer_to, scratch, some_lanes, store
 
 _FAIR_FEATURES, _ALL_FEATURES = len(FAIR_WEIGHTS), len(FEATURES)
 
@@ -22,7 +22,7 @@ _FAIR_FEATURES, _ALL_FEATURES = len(FAIR_WEIGHTS), len(FEATURES)
 @callback(LEAF_SIGNATURE)
 def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int, out: int) -> None:
     table = padded(carray(table_at, (LEAF_ROWS, width), np.uint64))
-    weights = carray(weights_at, _ALL_FEATURES, np.float64)
+    weights = carray(pointer_to(weights_at), _ALL_FEATURES, np.float64)
     values = padded(carray(out, (1, width), np.float64))
     is_rise_aware = False
     for feature in range(_FAIR_FEATURES, _ALL_FEATURES):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from drop7kit.arguments import finite_number, suggestion
 from drop7kit.leaves.fair.kernel import fair_leaf
 from drop7kit.leaves.fair.weights import DEFAULT_WEIGHTS, FEATURES
-from drop7kit.leaves.leaf import CompiledLeaf, Leaf
+from drop7kit.leaves.leaf import USUAL_TERMINAL_UTILITY, CompiledLeaf, Leaf
 from drop7kit.positions.batch import as_batch
 from drop7kit.positions.position import Position, require_position
 
@@ -30,6 +30,7 @@ class FairLeaf(Leaf):
 
     @property
     def weights(self) -> dict[str, float]:
+        """Every feature's weight, by name."""
         return dict(zip(FEATURES, self._weights, strict=True))
 
     @property
@@ -48,9 +49,21 @@ class FairLeaf(Leaf):
         boards: Any, next_discs: ArrayLike | None = None, moves_until_rise: ArrayLike | None = None
     ) -> pd.DataFrame:
         """A row for each board and a column for each feature. The arguments are as in `values`."""
-        batch = as_batch(boards, next_discs, moves_until_rise)
-        # A feature is the leaf that weighs it alone, so the search's own kernel gives them all.
-        return pd.DataFrame({name: leaf.values(batch) for name, leaf in _ALONE.items()})
+        return pd.DataFrame(fair_features(boards, next_discs, moves_until_rise), columns=FEATURES)
+
+    @property
+    def own_terminal_utility(self) -> float:
+        return USUAL_TERMINAL_UTILITY
+
+    def adjustable(self) -> dict[str, Any]:
+        return self.weights
+
+    def _changed(self, setting: str, value: Any) -> "FairLeaf":
+        return FairLeaf(**self.weights | {setting: value})
+
+    @property
+    def name(self) -> str:
+        return "fair"
 
     @cached_property
     def _weight_vector(self) -> NDArray[np.float64]:
@@ -72,4 +85,19 @@ class FairLeaf(Leaf):
         return f"FairLeaf({', '.join(f'{name}={w!r}' for name, w in self.changes.items())})"
 
 
-_ALONE = {name: FairLeaf(**dict.fromkeys(FEATURES, 0.0) | {name: 1.0}) for name in FEATURES}
+def fair_features(
+    boards: Any, next_discs: ArrayLike | None = None, moves_until_rise: ArrayLike | None = None
+) -> NDArray[np.float64]:
+    """The fair leaf's features as an array of shape (n, 30), in the order of `FEATURES`.
+
+    Give a list of positions, or boards of shape (n, 7, 7) with their next discs and rise clocks.
+    """
+    batch = as_batch(boards, next_discs, moves_until_rise)
+    features = np.empty((len(batch), len(FEATURES)))
+    for clock, rows, table in batch.by_rise_clock(at_most=8192):
+        # A feature is the leaf that weighs it alone, so the search's own kernel gives them all.
+        features[rows] = np.array([leaf.table_values(table, clock) for leaf in _ALONE]).T
+    return features
+
+
+_ALONE = [FairLeaf(**dict.fromkeys(FEATURES, 0.0) | {name: 1.0}) for name in FEATURES]

@@ -1,7 +1,18 @@
 """The seven features that weigh how ready the discs are to pop, in lanes of doubles.
 
-either(a, b) = 1 - (1 - a)(1 - b), so the work is done on complements: `stuck` is 1 - live, and
-likewise for out_col and out_row. Only the cells that some board needs are visited.
+`readiness.py` defines add, release and either, and writes the records that are read here. The slow
+twin is `fair_features` in tests/plain/leaf.py.
+
+A disc is *live* by either(add, release), and *stuck* by 1 - live. As 1 - either(A, B) is
+(1 - A)(1 - B), the work is done on such complements, which only multiply. A cover is *exposed* as
+far as its neighbours are live. Only the cells that some board of the batch needs are visited.
+
+A worked bottom row, with nothing above it:
+
+    cell    .   9   4   .     The 4 lacks two discs in its row (1/2) and three in its column (1/4).
+    stuck   1   1  3/8  1     It has no release, so stuck = 1/2 x 3/4, and direct_potential = 5/8.
+
+The cracked cover's exposure is 1 less the product of its neighbours' stuck: 5/8.
 """
 
 from typing import NamedTuple
@@ -41,12 +52,14 @@ from drop7kit.simd.lanes import (
     where,
     which,
 )
-from drop7kit.simd.memory import Scratch, Table, some_lanes, vectors_at
+from drop7kit.simd.memory import Floats, Scratch, Table, some_lanes, vectors_at
 
 # Positive doubles sort as their bits do, and AVX-512 compares whole numbers sooner.
 _ORDERED = np.int64 if HAS_AVX512 else np.float64
 _MARGIN = RIGHT  # so that a cell on the edge has four neighbours too
 GRID = CELLS + 2 * _MARGIN
+# No sum here reaches this: see `_rounded`. Lines of 2s are weighed by up to 25, so need more.
+_SUM_LIMIT, _TRIPLES_LIMIT = 64, 512
 
 
 class Places(NamedTuple):
@@ -93,7 +106,7 @@ def potential_value(
     overshot: Scratch,
     lane: int,
     stuck: Scratch,
-    weights: Table,
+    weights: Floats,
 ) -> Lanes:
     """The weighted features of the boards whose records start at byte lane `lane`."""
     direct, latent, dead = _sum_potentials(places.numbers, records, overshot, lane, stuck)
@@ -147,13 +160,18 @@ def _power_of_two(records: Scratch, at: int, lane: int) -> Lanes:
 
 
 @helper
-def _rounded(fraction: Lanes) -> Lanes:
-    """To a whole number of *steps* of 2^-46, by passing through 64.
+def _rounded(fraction: Lanes, limit: int) -> Lanes:
+    """Without the low bits that a double as large as `limit` has no room for.
 
-    Sums of such terms are exact, so their order cannot matter: a board and its mirror image get
-    the same bits, whatever else is in the batch.
+        fraction            0.1011 ... 0110 1101
+        + limit       1000000.1011 ... 0111         the last bits fall off
+        - limit             0.1011 ... 0111
+
+    What is left is a whole number of *steps*: 2^-46 each, for a limit of 64. Sums of such terms are
+    exact up to the limit, so their order cannot matter. A board and its mirror image then get the
+    same bits, whatever else is in the batch.
     """
-    return (fraction + 64) - 64
+    return (fraction + limit) - limit
 
 
 @helper
@@ -164,7 +182,7 @@ def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
 
 @helper
 def _stuck_across(step: int, records: Scratch, cell: int, lane: int) -> Lanes:
-    """1 - out_col for a disc in a line along its row; 1 - out_row along its column."""
+    """How stuck a disc is, counting only the direction across the line that `step` runs along."""
     add, release = (ADD + 1, COLUMN_RELEASE) if step == RIGHT else (ADD, ROW_RELEASE)
     no_add = 1 - _power_of_two(records, cell * RECORD + add, lane)
     return no_add * _unreleased(records, cell * RECORD + release, lane)
@@ -182,12 +200,13 @@ def _sum_potentials(
         record = cell * RECORD
         no_row_add = 1 - _power_of_two(records, record + ADD, lane)
         column_add = _power_of_two(records, record + ADD + 1, lane)
+        # Fused or not, this is rounded alike: a product with a power of two is exact.
         no_add = multiply_add(no_row_add * -1, column_add, no_row_add)
         no_release = _unreleased(records, record + ROW_RELEASE, lane)
         no_release *= _unreleased(records, record + COLUMN_RELEASE, lane)
         no_adds += no_add
         no_releases += _in_steps(no_release)
-        stuck[_MARGIN + cell] = own = _rounded(no_add * no_release)
+        stuck[_MARGIN + cell] = own = _rounded(no_add * no_release, _SUM_LIMIT)
         dead = where(some_lanes(overshot, cell, lane, WORD_LANES) > 127, dead + own, dead)
     return count - no_adds, count - _from_steps(no_releases), dead
 
@@ -201,15 +220,15 @@ def _no_steps() -> Lanes:
 def _in_steps(fraction: Lanes) -> Lanes:
     """`_rounded` as a whole number, which saves a subtraction for each term of a sum.
 
-    fraction + 64    | sign and exponent: 12 bits | steps: 52 bits |
+    fraction + _SUM_LIMIT    | sign and exponent: 12 bits | steps: 52 bits |
     """
-    return view(fraction + 64, np.uint64)
+    return view(fraction + _SUM_LIMIT, np.uint64)
 
 
 @helper
 def _from_steps(steps: Lanes) -> Lanes:
-    """A sum of `_in_steps`, below 64, as a double. The summed exponents are thrown away."""
-    return view(steps & (1 << 52) - 1 | view(_all(64), np.uint64), np.float64) - 64
+    """A sum of `_in_steps`, below the limit, as a double. The summed exponents are thrown away."""
+    return view(steps & (1 << 52) - 1 | view(_all(_SUM_LIMIT), np.uint64), np.float64) - _SUM_LIMIT
 
 
 @helper
@@ -256,7 +275,9 @@ def _adjacent_ones(ones: Lanes, cells: int, step: int, records: Scratch, lane: i
     while cells:
         cell, cells = _take_cell(cells)
         first = _stuck_across(step, records, cell, lane)
-        trapped = _rounded(minimum(first, _stuck_across(step, records, cell + step, lane)))
+        trapped = _rounded(
+            minimum(first, _stuck_across(step, records, cell + step, lane)), _SUM_LIMIT
+        )
         total = where(_has(ones & ones >> step, cell), total + trapped, total)
     return total
 
@@ -281,7 +302,6 @@ def _triple_twos(twos: Lanes, cells: int, step: int, records: Scratch, lane: int
             )
             length += line != 0
             line, cell = line << step & twos, cell + step
-        # A long line outweighs the range in which _rounded's sums are exact: round further.
-        trapped = (trapped + 512) - 512
+        trapped = _rounded(trapped, _TRIPLES_LIMIT)
         total = where(length > 0, total + (length - 2) * (length - 2) * trapped, total)
     return total

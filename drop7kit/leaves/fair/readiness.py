@@ -1,6 +1,25 @@
-"""Each numbered disc's add and release, as powers of two, in byte lanes.
+"""How ready each numbered disc is to pop, in byte lanes. `potential.py` finishes the work.
 
-`potential.py` finishes the work in doubles.
+The slow twin is the first half of `fair_features` in tests/plain/leaf.py. The terms are:
+
+    ready(k)       1 if one more disc would do it, 1/2 if two, 1/4 if three, ...; 0 if none can
+    either(A, B)   the chance of at least one of two things: A + B(1 - A)
+    add            either(ready by discs added to its row, ready by discs added to its column)
+    release        for a row run or column that is x discs too long: ready(x) times the x-th
+                   largest add among the line's other discs. That disc is the *awaited* one
+
+Every ready(k) is a power of two, so a byte holds its *halvings*, k - 1. To find awaited discs,
+each add is packed into a one-byte *key* that sorts as the add does, and each line is sorted.
+
+A worked column, standing alone on an empty board:
+
+    disc   halvings by row, by column     add   key
+      5            11           1     ~ 0.500   1 << 5 | 11    its row lacks 4 x 3 discs
+      4             5           0           1   0 << 5 | 5
+      2             0       never           1   0 << 5 | 31
+
+The column is x = 1 too tall for the 2. Of the other keys the first is the 4's, so the 2's release
+by column is ready(1) x 1 = 1.
 """
 
 import numpy as np
@@ -23,13 +42,18 @@ from drop7kit.simd.lanes import (
 )
 from drop7kit.simd.memory import Scratch, scratch
 
-# A cell's record is six doubles, each cut to its top 16 bits: add_row, add_col and two for each
-# release. With A and B the two parts of the awaited disc's add,
-#     release = ready(x) either(A, B) = XA + XB(1 - A).
+# A cell's *record* is six doubles, each cut to its top 16 bits: the two parts of its add (by row,
+# by column), and two terms for each release. With X = ready(x), and A >= B the two parts of the
+# awaited disc's add, release = X either(A, B) = XA + XB(1 - A).
 ADD, ROW_RELEASE, COLUMN_RELEASE, RECORD = 0, 2, 4, 6
 RECORDS = CELLS * RECORD
 
-_NO_ADD = 186 + NEVER  # see _add_key
+# The layout of a key: see `_add_key`.
+_B_BITS = 5
+_B_NEVER = (1 << _B_BITS) - 1
+_FAR = SIZE - 1  # a column can lack no more than five halvings, so only a row can be this far
+_FAR_KEYS = (_FAR << _B_BITS) - _FAR  # added to a far a, it follows all the other keys
+_NO_ADD = _FAR_KEYS + NEVER
 
 
 @helper
@@ -77,21 +101,37 @@ def _add_key(by_row: Lanes, by_column: Lanes) -> Lanes:
 
     add is ordered by the smaller of its two halvings, a, and then by the larger, b.
 
-        a < 6     a a a b b b b b     b is at most 29 unless add is 1; 31 stands for NEVER
-        a >= 6    186 + a             only a row can be this far off, so b is NEVER
+        a < _FAR    | a: 3 bits | b: 5 bits |    b is at most 29 unless add is 1, or is _B_NEVER
+        otherwise   _FAR_KEYS + a                b is NEVER
     """
     smaller, larger = minimum(by_row, by_column), maximum(by_row, by_column)
-    return where(smaller < 6, smaller << 5 | minimum(larger, 31), smaller + 186)
+    return where(
+        smaller < _FAR, smaller << _B_BITS | minimum(larger, _B_NEVER), smaller + _FAR_KEYS
+    )
 
 
 @helper
 def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> None:
-    """`_add_key` in reverse. XB(1 - A) lies 32 >> a steps of the record's last bit below XB."""
-    a = maximum(key >> 5, maximum(key, 186) - 186)
-    b = where((a - 1 < 5) & ((key & 31) != 31), key & 31, NEVER)
+    """Unpack the awaited disc's key, and write XA and XB(1 - A)."""
+    near_a, near_b = key >> _B_BITS, key & _B_NEVER
+    a = maximum(near_a, maximum(key, _FAR_KEYS) - _FAR_KEYS)
+    # B counts only if 0 < a < _FAR: where a is 0, A is 1 already. Bytes wrap, so 0 - 1 is large.
+    b = where((a - 1 < _FAR - 1) & (near_b != _B_NEVER), near_b, NEVER)
     x = halvings(leavers)
     records[at] = _top_bits(x + a)
-    records[at + 1] = _top_bits(x + b) - (32 >> (key >> 5))
+    records[at + 1] = _less_a_part(_top_bits(x + b), near_a)
+
+
+@helper
+def _less_a_part(power_of_two: Lanes, times: Lanes) -> Lanes:
+    """P - P / 2^times, for `times` from 1 to 5, on the top 16 bits of the double P.
+
+    They end in four bits of fraction, so the doubles from P / 2 up to P are 16 steps of P / 32:
+
+        P       | exponent     | 0000 |
+        3/4 P   | exponent - 1 | 1000 |     32 >> 2 steps lower
+    """
+    return power_of_two - (32 >> times)
 
 
 @helper

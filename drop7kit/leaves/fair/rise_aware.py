@@ -1,6 +1,7 @@
 """The rise-aware features, which the study computes and gives no weight.
 
-The two cover altitude debts are in `crowding.py`, beside the sums that they share.
+The two cover altitude debts are in `crowding.py`, beside the sums that they share. The slow
+twin is `rise_aware_features` in tests/plain/leaf.py.
 """
 
 import numpy as np
@@ -21,9 +22,10 @@ from drop7kit.engine.board import (
     row_run_lengths,
     top_cells,
 )
-from drop7kit.engine.constants import SIZE
+from drop7kit.engine.constants import MOVES_PER_RISE, SIZE
 from drop7kit.engine.rules import poppers, rise
 from drop7kit.leaves.fair.weights import INDEX
+from drop7kit.leaves.leaf import times_drawn
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     WORD_LANES,
@@ -36,19 +38,20 @@ from drop7kit.simd.lanes import (
     where,
     which,
 )
-from drop7kit.simd.memory import Table, scratch
+from drop7kit.simd.memory import Floats, scratch
 
 # Readiness here is counted in 32nds and gains in 1,024ths, which makes them whole numbers.
 _READY, _GAIN = 32, 1024
+_REVEALS_A_MOVE = SIZE / MOVES_PER_RISE
 
 
 @helper
-def rise_aware_value(board: Board, tally: Lanes, moves_until_rise: int, weights: Table) -> Lanes:
+def rise_aware_value(board: Board, tally: Lanes, moves_until_rise: int, weights: Floats) -> Lanes:
     discs = occupied(board)
-    occupancy_debt = maximum(_count(discs) - 7 - 1.4 * moves_until_rise, 0)
-    cover_debt = maximum(_count(board.eights) - 1.4 * moves_until_rise, 0)
+    occupancy_debt = maximum(_count(discs) - 7 - _REVEALS_A_MOVE * moves_until_rise, 0)
+    cover_debt = maximum(_count(board.eights) - _REVEALS_A_MOVE * moves_until_rise, 0)
     tallest, caps, adjacent_caps = _caps(board)
-    peak = maximum(tallest + ((5 - moves_until_rise) / 4 - 3), 0)
+    peak = maximum(tallest + (rise_nearness(moves_until_rise) - 3), 0)
     risen, has_room = rise(board)
     imminence = 1 / (1 << max(moves_until_rise - 2, 0))
     rise_triggers = where(has_room, _count(poppers(risen)) * imminence, 0)
@@ -61,6 +64,12 @@ def rise_aware_value(board: Board, tally: Lanes, moves_until_rise: int, weights:
         + weights[INDEX.rise_trigger_readiness] * rise_triggers
         + _placement_features(board, tally, weights)
     )
+
+
+@helper
+def rise_nearness(moves_until_rise: int) -> float:
+    """From 0 just after a rise to 1 just before the next."""
+    return (MOVES_PER_RISE - moves_until_rise) / (MOVES_PER_RISE - 1)
 
 
 @helper
@@ -101,7 +110,7 @@ def _narrow(lanes: Lanes) -> Lanes:
 
 
 @helper
-def _placement_features(board: Board, tally: Lanes, weights: Table) -> Lanes:
+def _placement_features(board: Board, tally: Lanes, weights: Floats) -> Lanes:
     """The three features that imagine the next disc in each column: means over the tally."""
     none = spread(0, np.uint32, WORD_LANES)
     best_gains = scratch(np.uint32, WORD_LANES, SIZE)
@@ -113,7 +122,7 @@ def _placement_features(board: Board, tally: Lanes, weights: Table) -> Lanes:
         landing = landings & FIRST_COLUMN << column * RIGHT
         run, height, others_triggered, others_gain = _effect_on_others(board, landing, column)
         for disc in range(1, SIZE + 1):
-            times = where(landing != 0, _narrow(column_byte(tally, disc - 1)), 0)
+            times = where(landing != 0, _narrow(times_drawn(tally, disc)), 0)
             triggers = others_triggered + ((run == disc) | (height == disc))
             half_triggers += where(triggers > 0, times * (2 * triggers + 1), 0)
             quiet_times = where(triggers == 0, times, 0)
@@ -123,7 +132,7 @@ def _placement_features(board: Board, tally: Lanes, weights: Table) -> Lanes:
     gains = discs = none
     for disc in range(SIZE):
         gains += best_gains[disc]
-        discs += _narrow(column_byte(tally, disc))
+        discs += _narrow(times_drawn(tally, disc + 1))
     return (
         weights[INDEX.trigger_readiness] / 2 * cast(half_triggers, np.float64)
         + weights[INDEX.quiet_build_options] * cast(quiet_options, np.float64)

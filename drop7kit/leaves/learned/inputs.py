@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drop7kit.engine.board import BOTTOM_ROW, RIGHT, UP
-from drop7kit.engine.constants import SIZE, SOLID
+from drop7kit.engine.constants import MOVES_PER_RISE, SIZE, SOLID
 from drop7kit.leaves.columns import Columns, has_row, load_columns, new_columns, numbered_in_any
 from drop7kit.leaves.rows import CELLS, Discs, measure_row, new_discs
 from drop7kit.simd.compiler import allocator, helper
@@ -29,6 +29,7 @@ from drop7kit.simd.memory import Scratch, Table, scratch
 
 _WALL = 10  # a code for what lies beyond the sides and the floor
 _WALL_HEIGHT = 8
+_EDGES = 4  # the distances that a column can be from the nearer side
 _STANDINGS = 10  # see _row_standing
 
 # A disc's state is its value, its column's height and its standing in its row.
@@ -37,7 +38,7 @@ _TABLES = {
     "state": 3 * STATES,  # what the disc tells its column, the columns beside it, and its row
     "state and elevation": STATES * SIZE,
     "value and the kinds of its four neighbours": SIZE * 4 * 4 * 15,
-    "value, run length, distance from the edge, rise clock": SIZE * SIZE * 4 * 5,
+    "value, run length, distance from the edge, rise clock": SIZE * SIZE * _EDGES * MOVES_PER_RISE,
     "place, and which cells of the row are filled": 4 * 128,
     "value, and a side neighbour's code and height": SIZE * 11 * 9,
     "value, and the code and standing above": SIZE * 11 * _STANDINGS,
@@ -45,7 +46,7 @@ _TABLES = {
     "column: the kind of each cell": (3**8 - 1) // 2,
     "column: its height and its neighbours'": 8 * 45,
     "column: its covers and its neighbours'": 8 * 45,
-    "column: height, covers, distance from the edge, rise clock": 8 * 8 * 4 * 5,
+    "column: height, covers, distance from the edge, rise clock": 8 * 8 * _EDGES * MOVES_PER_RISE,
 }
 (
     _ELEVATION,
@@ -130,6 +131,11 @@ def _unordered(a: Lanes, b: Lanes) -> Lanes:
 
 
 @helper
+def _with_edge_and_clock(number: Lanes, edge: int, clocks: Lanes) -> Lanes:
+    return (_wide(number) * _EDGES + edge) * MOVES_PER_RISE + _wide(clocks - 1)
+
+
+@helper
 def _beside(by_column: Scratch, column: int) -> Lanes:
     return by_column[column] if 0 <= column < SIZE else _bytes(_WALL_HEIGHT)
 
@@ -168,7 +174,7 @@ def _column_inputs(
     out[at] = _KINDS + kinds
     out[at + 1] = _HEIGHTS + _wide(heights[column]) * 45 + _wide(beside_heights)
     out[at + 2] = _COVERS + _wide(covers) * 45 + _wide(beside_covers)
-    out[at + 3] = _LOAD + _wide(heights[column] * 8 + covers) * 20 + _wide(clocks + (5 * edge - 1))
+    out[at + 3] = _LOAD + _with_edge_and_clock(heights[column] * 8 + covers, edge, clocks)
 
 
 @helper
@@ -201,9 +207,7 @@ def _disc_inputs(
     state = _wide(value * SIZE + heights[column] - 1) * _STANDINGS + _wide(standings[here])
     upright = (_kind(below) - 1) * 4 + _kind(above)
     sides = _unordered(_kind(left), _kind(right))
-    setting = _wide(value * SIZE + discs.run_lengths[cell] - 1) * 20 + _wide(
-        clocks + (5 * edge - 1)
-    )
+    setting = _with_edge_and_clock(value * SIZE + discs.run_lengths[cell] - 1, edge, clocks)
 
     at, own = cell * DISC_INPUTS, _wide(value)
     out[at] = 3 * state

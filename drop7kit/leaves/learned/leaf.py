@@ -1,6 +1,7 @@
 """A leaf that learned from its own games what a board is worth."""
 
 import hashlib
+import io
 import os
 import zipfile
 import zlib
@@ -13,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from drop7kit.files import write_atomically
 from drop7kit.leaves.leaf import CompiledLeaf, Leaf
 from drop7kit.leaves.learned.network import WEIGHT_ROWS, WIDTH, learned_leaf
 from drop7kit.simd.memory import Table, aligned_table
@@ -33,7 +35,6 @@ class LearnedLeaf(Leaf):
     digest: str
     _path: str | None = field(compare=False)
     _weights: Table = field(compare=False)
-    terminal_utility = 0.0
     cost = 5
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
@@ -60,6 +61,14 @@ class LearnedLeaf(Leaf):
     def save(self, path: Path) -> None:
         write_arrays(path, {"weights": self._weights})
 
+    @property
+    def own_terminal_utility(self) -> float:
+        return 0.0
+
+    @property
+    def name(self) -> str:
+        return "learned"
+
     def compiled(self) -> CompiledLeaf:
         return CompiledLeaf(learned_leaf().address, self._weights)
 
@@ -84,13 +93,9 @@ def _shipped() -> LearnedLeaf:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """All or nothing, so that a kill cannot damage the file that was there."""
-    partial = path.with_name(f"{path.name}.partial")
-    with partial.open("wb") as file:
-        np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    archive = io.BytesIO()
+    np.savez_compressed(archive, format_version=FORMAT_VERSION, **arrays)
+    write_atomically(path, archive.getvalue())
 
 
 def read_arrays(path: Path, tables: Mapping[str, np.dtype[Any]]) -> dict[str, NDArray[Any]]:

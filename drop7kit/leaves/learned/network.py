@@ -7,7 +7,7 @@
 
 Clipping disc by disc lets the network see chains: one disc that is ready beside another that
 waits for it. The lanes here are a layer's units, and boards go one at a time. Training runs this
-same forward pass.
+same forward pass. The slow twin is `value` in tests/plain/network.py.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import numpy as np
 from numba import carray
 
 from drop7kit.engine.board import PLANES
-from drop7kit.engine.constants import SIZE
+from drop7kit.engine.constants import MOVES_PER_RISE, SIZE
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY
 from drop7kit.leaves.learned.inputs import (
     COLUMN_INPUTS,
@@ -43,6 +43,7 @@ from drop7kit.simd.lanes import (
     view,
 )
 from drop7kit.simd.memory import (
+    Integers,
     Scratch,
     Table,
     load,
@@ -60,7 +61,7 @@ PAIRS, PAIRED_HIDDEN = WIDTH // 2, 2 * HIDDEN
 # of each unit side by side; then a bias for each rise clock; then the output's weights.
 DENSE = EMBEDDINGS * WIDTH // HIDDEN
 BIASES = DENSE + WIDTH
-OUTPUT = BIASES + 5
+OUTPUT = BIASES + MOVES_PER_RISE
 WEIGHT_ROWS = OUTPUT * HIDDEN // WIDTH + 1
 
 # What stands for 1.0, and each kind of weight's limit. Within them no sum can overflow.
@@ -169,7 +170,7 @@ def logistic(z: Lanes) -> Lanes:
 
 
 @helper
-def _earlier_twin(table: Table, board: int, seen: Table) -> int:
+def _earlier_twin(table: Table, board: int, seen: Integers) -> int:
     """A board of this table that equals this one, or else itself; -1 if nobody reads its value.
 
     Many lines of a search meet, and a look-up costs a small part of a forward pass.

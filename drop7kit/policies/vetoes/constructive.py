@@ -19,11 +19,17 @@ from drop7kit.engine.move_lists import (
 )
 from drop7kit.policies.vetoes.structure import structural_value
 from drop7kit.search.nodes import salt
-from drop7kit.search.sampling import VALUE, Chunk, nodes_at_once, sample_moves, store_column_means
+from drop7kit.search.sampling import (
+    RESULT_ROW,
+    Chunk,
+    nodes_at_once,
+    sample_moves,
+    store_column_means,
+)
 from drop7kit.search.tree import on_real_boards
 from drop7kit.simd.compiler import kernel
 from drop7kit.simd.lanes import WORD_LANES, cast, where
-from drop7kit.simd.memory import Table, store
+from drop7kit.simd.memory import Floats, Table, store
 
 POLICY_SEED = 0x43535031
 STRATA = 7
@@ -44,10 +50,10 @@ def constructive_columns(positions: Table, clock: int, tag: int) -> NDArray[np.i
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, float64[:, ::1])")
 def _constructive_step(
-    list_memory: Table, nodes: Table, clock: int, next_clock: int, level_salt: int, out: Table
+    list_memory: Table, nodes: Table, clock: int, next_clock: int, level_salt: int, out: Floats
 ) -> None:
     lists, strata, step = three_lists(list_memory), prepare_strata(STRATA), nodes_at_once(STRATA)
-    outcomes, work = lists.settled, lists.spare
+    outcomes, sheet = lists.settled, lists.spare
     for first in range(0, nodes.shape[1], step):
         chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
         used = sample_moves(lists, chunk, clock)
@@ -61,5 +67,5 @@ def _constructive_step(
             )
             worth = structural_value(board, next_clock) + cast(gain, np.int32)
             worth = where(read(totals, FATE_BITS) == ALIVE, cast(worth, np.float64), DEATH)
-            store(work.view(np.float64), VALUE, at, worth)
-        store_column_means(outcomes, used, chunk, work, out)
+            store(sheet.view(np.float64), RESULT_ROW, at, worth)
+        store_column_means(outcomes, used, chunk, sheet, out)

@@ -10,29 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drop7kit.engine.board import unpack
-from drop7kit.engine.cascade import ALIVE
+from drop7kit.engine.cells import unpack
 from drop7kit.engine.constants import after_move
-from drop7kit.engine.draws import draw_disc, load_bits, mixed, prepare_strata
+from drop7kit.engine.draws import mixed
+from drop7kit.engine.lockstep import Finished, Start, Turn, play_in_lockstep
 from drop7kit.engine.moves import (
-    CLEARS_ROW,
-    COLUMN_ROW,
     DISC_ROW,
-    FATE_ROW,
-    KEY_ROW,
-    MOVE_ROWS,
-    POINTS_ROW,
     POSITION_ROWS,
-    SAMPLE_ROW,
-    play_moves,
 )
-from drop7kit.simd.compiler import kernel
-from drop7kit.simd.lanes import WORD_LANES, spread, which
-from drop7kit.simd.memory import Table, load, store
-from drop7kit.threads import stop_if_asked
+from drop7kit.simd.memory import Table
 
-_LINE, _POINTS, _CLEARS, _MOVES = range(MOVE_ROWS, MOVE_ROWS + 4)
-_EVENTS_PER_STEP = 64
 _WORD = 2**64
 
 # (positions, their rise clock, the moves left of the horizon) -> a column for each
@@ -85,42 +72,20 @@ def roll_out(
         futures_seed(root, clock, futures.seed_domain),
         (len(candidates), futures.scenarios),
     )
-    lines = np.zeros((_MOVES + 1, shape[0] * shape[1]), np.uint64)
-    lines[:POSITION_ROWS], lines[KEY_ROW] = root[:POSITION_ROWS], seed ^ futures.reveal_domain
-    lines[_LINE] = np.arange(lines.shape[1])
-    lines[SAMPLE_ROW], lines[COLUMN_ROW] = (
-        lines[_LINE] % futures.scenarios,
-        np.repeat(candidates, shape[1]),
-    )
-    results = lines.copy()
-    for step in range(futures.horizon):
-        stop_if_asked()
-        if step:
-            lines[COLUMN_ROW] = continuation(lines, clock, futures.horizon - step)
-        play_moves(lines, clock, futures.scenarios, step * _EVENTS_PER_STEP)
-        any_ended = _count_and_deal(lines, step, seed ^ futures.disc_domain, futures.scenarios)
+    start = Start(root, clock, futures.scenarios, seed ^ futures.reveal_domain)
+    first_columns = np.repeat(candidates, futures.scenarios)
+
+    def choose(turn: Turn) -> ArrayLike:
+        left = futures.horizon - turn.move
+        return continuation(turn.table, turn.clock, left) if turn.move else first_columns
+
+    seeds = np.full(len(first_columns), seed ^ futures.disc_domain)
+    ended = list(play_in_lockstep(seeds, futures.horizon, choose, start))
+    order = np.concatenate([each.games for each in ended]).argsort()
+    moves = np.concatenate([np.full(each.table.shape[1], each.moves) for each in ended])[order]
+    table = np.hstack([each.table for each in ended])[:, order]
+    totals = {name: each.reshape(shape) for name, each in Finished(table, 1).totals().items()}
+    for _ in range(futures.horizon):
         clock = after_move(clock)
-        if any_ended:
-            results[:, lines[_LINE]] = lines
-            lines = lines.compress(lines[FATE_ROW] == ALIVE, axis=1)
-            if not lines.size:
-                break
-    results[:, lines[_LINE]] = lines
-    points, clears, moves = results[_POINTS:].astype(np.int64).reshape(-1, *shape)
-    survived = (results[FATE_ROW] == ALIVE).reshape(shape)
-    return Rollouts(points, clears, moves, survived, results[:POSITION_ROWS], clock)
-
-
-@kernel("boolean(uint64[:, ::1], int64, int64, int64)")
-def _count_and_deal(lines: Table, step: int, disc_key: int, scenarios: int) -> bool:
-    """Add the last move to the totals and deal the next. Returns whether any line has ended."""
-    strata, any_ended = prepare_strata(scenarios), 0
-    key, event = spread(disc_key, np.uint32, WORD_LANES), spread(step, np.uint32, WORD_LANES)
-    for at in range(0, lines.shape[1], WORD_LANES):
-        for total, row in ((_POINTS, POINTS_ROW), (_CLEARS, CLEARS_ROW)):
-            gain = load(lines, row, at, WORD_LANES)
-            store(lines, total, at, load(lines, total, at, WORD_LANES) + gain)
-        store(lines, _MOVES, at, load(lines, _MOVES, at, WORD_LANES) + 1)
-        store(lines, DISC_ROW, at, draw_disc(key, event, load_bits(lines, SAMPLE_ROW, at), strata))
-        any_ended |= which(load(lines, FATE_ROW, at, WORD_LANES) != ALIVE)
-    return any_ended != 0
+    counts = totals["score"], totals["clears"], moves.reshape(shape), totals["censored"]
+    return Rollouts(*counts, table[:POSITION_ROWS], clock)

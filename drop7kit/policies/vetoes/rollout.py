@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.arguments import finite_number, whole_number
-from drop7kit.engine.constants import COLUMN_ORDER, SIZE
+from drop7kit.engine.constants import COLUMN_ORDER
 from drop7kit.engine.draws import MOST_STRATA
 from drop7kit.policies.expectimax import Expectimax
 from drop7kit.policies.vetoes.futures import Futures, roll_out
 from drop7kit.policies.vetoes.veto import Review, Veto, ordered_mean, paired
 from drop7kit.positions.batch import Batch, column_heights
-from drop7kit.search.nodes import root_nodes
+from drop7kit.search.nodes import mirror_column, root_nodes
 from drop7kit.simd.memory import Table
 
 DANGER_HEIGHT = 4
@@ -97,7 +97,7 @@ class RolloutVeto(Veto):
         rollouts = roll_out(
             root,
             clock,
-            [SIZE - 1 - column if mirrored else column for column in columns],
+            [int(mirror_column(column, mirrored)) for column in columns],
             Futures(*_DOMAINS, self.scenarios, self.horizon),
             lambda lines, clock, _: _CONTINUATION.choose(lines, clock).columns,
         )

@@ -22,7 +22,7 @@ from drop7kit.engine.board import (
     row_run_lengths,
     top_cells,
 )
-from drop7kit.engine.constants import SIZE
+from drop7kit.engine.constants import MOVES_PER_RISE, SIZE
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import Lanes, cast, count_bits, maximum, minimum, where
 
@@ -60,7 +60,7 @@ def structural_value(board: Board, moves_until_rise: int) -> Lanes:
         - 2000 * _above(_count(covers & _EDGES), 3)
         - 6500 * _above(_count(tops & low_numbers(board)), 1)
         - 1300 * _above(skyline.roughness, 7)
-        - 375 * (5 - moves_until_rise) * _above(_count(discs), 12)
+        - 375 * (MOVES_PER_RISE - moves_until_rise) * _above(_count(discs), 12)
         + 3600 * minimum(waiting, 4)
         + 2000 * minimum(_count(high_tops), 3)
         + 1200 * minimum(close_pairs, 2)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.engine.constants import COLUMN_ORDER, SIZE
+from drop7kit.engine.constants import COLUMN_ORDER
 from drop7kit.policies.vetoes.constructive import constructive_columns
 from drop7kit.policies.vetoes.futures import Futures, Rollouts, roll_out
 from drop7kit.policies.vetoes.veto import Review, Veto, paired
-from drop7kit.search.nodes import root_nodes
+from drop7kit.search.nodes import mirror_column, root_nodes
 from drop7kit.simd.memory import Table
 
 SCENARIOS, HORIZON = 127, 200
@@ -40,13 +40,13 @@ class TerminalVeto(Veto):
         self, position: Table, clock: int, incumbent: int, values: NDArray[np.float64]
     ) -> Review:
         root, [mirrored] = root_nodes(position)
-        order = [SIZE - 1 - column if mirrored else column for column in COLUMN_ORDER]
+        order = [int(mirror_column(column, mirrored)) for column in COLUMN_ORDER]
         pair = sorted((c for c in order if values[c] > -np.inf), key=lambda c: -values[c])[:2]
         if len(pair) == 1:
             return Review(incumbent, incumbent, values, {}, [], {})
 
         tests, outcomes = [], {}
-        candidates = [SIZE - 1 - column if mirrored else column for column in pair]
+        candidates = [int(mirror_column(column, mirrored)) for column in pair]
         for panel, futures in PANELS.items():
             rollouts = roll_out(root, clock, candidates, futures, constructive_columns)
             tests.append({"column": pair[1], "panel": panel, **panel_test(rollouts)})
