@@ -10,8 +10,10 @@ import tempfile
 from functools import cache, partial
 from pathlib import Path
 
+import gymnasium
+import numba
 import numpy as np
-from measure import ROOT, seconds
+from measure import ROOT, seconds, untuned
 
 import drop7kit as d7
 from drop7kit import probes
@@ -27,6 +29,67 @@ def lowest(position):
 
 def few_discs(board, next_disc, moves_until_rise):
     return -500.0 * np.count_nonzero(board)
+
+
+def tall(board, next_disc, moves_until_rise, weight=-100.0):
+    count = 0
+    for column in range(7):
+        count += (board[0, column] > 0) + (board[1, column] > 0)
+    return weight * count
+
+
+def legal_moves(count):
+    games = afresh(d7.Expectimax(1), count // 30 + 1)()
+    boards, discs, clocks = probes.sample(probes.game_positions(games), count).arrays()
+    lots = np.random.default_rng(0).random((count, 7)) + (boards[:, 0] == 0)
+    return boards, discs, clocks, lots.argmax(axis=1), np.arange(count)
+
+
+@numba.njit
+def play_each(boards, discs, clocks, columns, seeds):
+    for i in range(len(boards)):
+        d7.play_move(boards[i], discs[i], clocks[i], columns[i], seeds[i])
+
+
+def deciding(leaf, count):
+    policy, positions = d7.Expectimax(3, 7, leaf=leaf), untuned(count)
+    return lambda: [policy.decide(position) for position in positions]
+
+
+def batch_leaf_alone(boards):
+    """Decisions that hand a function that does nothing about this many boards."""
+    sizes = []
+    leaf = d7.BatchLeaf(lambda *arrays: sizes.append(len(arrays[0])) or np.zeros(sizes[-1]))
+    policy, positions = d7.Expectimax(3, 7, leaf=leaf), []
+    for position in untuned(2000):
+        if sum(sizes) < boards:
+            positions.append(position)
+            policy.decide(position)
+    return lambda: [policy.decide(position) for position in positions]
+
+
+def environment_steps(count, environments=None):
+    name = "drop7kit.gym:Drop7-v0"
+    env = gymnasium.make_vec(name, environments) if environments else gymnasium.make(name)
+    actions = np.random.default_rng(0).integers(
+        7, size=(count // (environments or 1), environments or 1)
+    )
+
+    def run():
+        env.reset(seed=0)
+        for action in actions if environments else actions[:, 0]:
+            if env.step(action)[2] is True:
+                env.reset()
+
+    return run
+
+
+def asking_again(games):
+    load = partial(
+        d7.run_cohort, lowest, 0, games, workers=1, name="lowest", store=FOLDER / f"own-{games}"
+    )
+    load()
+    return load
 
 
 def afresh(policy, games):
@@ -108,6 +171,31 @@ FEATURES = {
         [100, 1000],
         lambda n: afresh(d7.Expectimax(2, leaf=few_discs), n),
     ),
+    "games, a BatchPolicy": (
+        [10_000, 100_000],
+        partial(afresh, d7.BatchPolicy(lambda boards, *_: (boards > 0).sum(axis=1).argmin(axis=1))),
+    ),
+    "`Position.play`": ([1], lambda _: partial(POSITION.play, 3, 7)),
+    "`step`": ([10_000, 100_000], lambda n: partial(d7.step, *legal_moves(n))),
+    "`play_move`, compiled": ([10_000, 100_000], lambda n: partial(play_each, *legal_moves(n))),
+    "`fair_features`": (
+        [10_000, 100_000],
+        lambda n: partial(d7.fair_features, *legal_moves(n)[:3]),
+    ),
+    "d3s7 decisions, fair leaf": ([100], partial(deciding, d7.FairLeaf())),
+    "d3s7 decisions, learned leaf": ([100], partial(deciding, d7.LearnedLeaf())),
+    "d3s7 decisions, a user's leaf": ([100], partial(deciding, tall)),
+    "d3s7 decisions, a blend of those three": (
+        [100],
+        lambda n: deciding(d7.LearnedLeaf() + 0.2 * d7.FairLeaf() + tall, n),
+    ),
+    "boards for a BatchLeaf that does nothing": ([1_000_000, 10_000_000], batch_leaf_alone),
+    "Gymnasium steps, one environment": ([1000, 10_000], environment_steps),
+    "Gymnasium steps, 1,024 environments": (
+        [1_024_000],
+        partial(environment_steps, environments=1024),
+    ),
+    "loading stored games of a Python policy": ([1000, 10_000], asking_again),
     "loading stored games": ([10_000, 100_000], loading),
     "compare": ([1000, 10_000], comparing),
     "summary": ([1000, 10_000], lambda n: partial(d7.summary, afresh(d7.LowestColumn(), n)())),

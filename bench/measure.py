@@ -1,6 +1,6 @@
 """The slow measurements of audit 06: `python bench/measure.py` saves data/benchmark.json.
 
-It takes about five minutes, and needs an otherwise idle Linux machine. Each measurement runs in a
+It takes about eight minutes, and needs an otherwise idle Linux machine. Each measurement runs in a
 process of its own, since numba picks its instruction set at import and peak memory never falls.
 Name some of the measurements to make only those again.
 """
@@ -135,9 +135,12 @@ def one_decision() -> dict:
             "milliseconds": 1e3 * statistics.median(times) / len(positions),
             "megabytes": peak_megabytes() - before,
         }
-    deepest = seconds(lambda: d7.Expectimax(6, 7).decide(d7.FIXTURES["walked"]))
+    deepest = [seconds(partial(d7.Expectimax(6, 7).decide, each)) for each in untuned(7)]
     return results | {
-        "d6s7": {"milliseconds": 1e3 * deepest, "megabytes": peak_megabytes() - before}
+        "d6s7": {
+            "milliseconds": 1e3 * statistics.mean(deepest),
+            "megabytes": peak_megabytes() - before,
+        }
     }
 
 

@@ -34,6 +34,13 @@ TRIALS = {
         "sample_size": (30, 40),
         "searched": (8, 9),
     },
+    "your-own-idea": COHORT
+    | {
+        "weights": (-9000, 9000),
+        "futures": (1, 3),
+        "horizon": (1, 3),
+        "tuning_seed_start": (0x40002000, 0x40003000),
+    },
     "terminal-utility-sweep": COHORT | SEARCH | {"terminal_utility": (-1e4, -1e3)},
     "finding-05-chance-strata": COHORT
     | {

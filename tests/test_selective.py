@@ -58,8 +58,8 @@ def test_a_decision_does_not_depend_on_the_order_of_the_children(monkeypatch):
 
 def test_its_settings():
     assert eval(repr(d7.SelectiveSearch(3, 2)), vars(d7).copy()) == d7.SelectiveSearch(3, 2)
-    with pytest.raises(TypeError, match="LearnedLeaf"):
-        d7.SelectiveSearch(leaf=d7.FairLeaf())
+    with pytest.raises(TypeError, match="leaf must be"):
+        d7.SelectiveSearch(leaf="fair")
     with pytest.raises(ValueError, match="depth"):
         d7.SelectiveSearch(6)
 

@@ -136,6 +136,14 @@ def test_a_policy_missing_from_the_catalogue_fails_verify(monkeypatch):
     assert d7.verify()["passed"].tolist() == [False]
 
 
+def test_every_built_in_policy_is_in_the_catalogue():
+    exported = [
+        each for each in vars(d7).values() if isinstance(each, type) and issubclass(each, d7.Policy)
+    ]
+    for kind in set(exported) - {d7.Policy, d7.BatchPolicy}:
+        assert catalogue.rebuild(kind().settings()) == kind()
+
+
 def test_a_subclass_is_a_users_code_too(store):
     class Mine(d7.LowestColumn):
         pass

@@ -6,7 +6,7 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm # Debian, whose Chromium the browser tests drive
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
         with:

@@ -57,7 +57,10 @@ def play(
     max_moves: int = DEFAULT_MAX_MOVES,
     unseal: bool = False,
 ) -> Game:
-    """Play one seeded game."""
+    """Let a policy, or a function from a position to a column, play one seed. Returns the `Game`.
+
+    It is cut off if it is alive after `max_moves`. `unseal` allows the study's sealed seeds.
+    """
     [seed] = cohort_seeds(seed_number("seed", seed), 1, unseal)
     return play_on(as_policy(policy), seed, move_cap(max_moves), USUAL_OPENING)
 

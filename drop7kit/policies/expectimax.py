@@ -80,6 +80,7 @@ class Expectimax(Policy):
         self._set(terminal_utility=finite_number("terminal_utility", utility))
 
     def search(self, workers: int = 1) -> Search:
+        """The machinery behind `decide`, for the rest of the library."""
         return Search(
             self.leaf,
             self.strata,
@@ -117,6 +118,7 @@ class Expectimax(Policy):
 
     @property
     def worst_case_work(self) -> int:
+        """The most that `work` can be in any position."""
         return worst_case_work(self.depth, self.strata)
 
     @property

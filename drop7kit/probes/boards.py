@@ -38,7 +38,10 @@ def synthetic_boards(count: int, seed: int = 0, discs: tuple[int, int] = (14, 36
 
 
 def game_positions(games: pd.DataFrame) -> Batch:
-    """Every position in which these games made a move."""
+    """Every position in which the games of a frame from `run_cohort` made a move.
+
+    Any probe takes the result. It also has `.positions()` and `.arrays()`.
+    """
     turns = []
 
     def watch(turn: Turn, _: object) -> None:
@@ -69,7 +72,7 @@ def settled(boards: Any) -> Batch:
 
 
 def crowded(boards: Any, least_height: int = 6) -> Batch:
-    """The settled boards whose tallest column has at least this height."""
+    """Of some boards or positions, once settled, those with a column of at least this height."""
     batch, least = settled(boards), whole_number("least_height", least_height, 0, SIZE)
     return batch.take(np.flatnonzero(column_heights(batch.table).max(axis=1) >= least))
 

@@ -18,7 +18,7 @@ _TIMED_ALONE = 200
 
 
 def leaf_scale(boards: Any, leaf: Leaf | LeafFunction = _FAIR) -> pd.DataFrame:
-    """The leaf's mean, with its interval, and its range."""
+    """A table of a leaf's values on some boards or positions: their mean and their range."""
     values = as_leaf(leaf).values(some_boards(boards))
     shares = {
         "minimum": 0,

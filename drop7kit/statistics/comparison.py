@@ -41,6 +41,7 @@ class Comparison:
 
     @property
     def difference(self) -> Estimate:
+        """The mean difference with its interval."""
         return Estimate(self.mean_difference, *self.interval)
 
     @property

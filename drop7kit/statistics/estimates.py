@@ -65,7 +65,7 @@ def ratio_estimate(parts: ArrayLike, wholes: ArrayLike) -> Estimate:
 
 
 def share_estimate(happened: ArrayLike) -> Estimate:
-    """The share of true values, with Clopper and Pearson's exact interval."""
+    """The share of a list's values that are true, with Clopper and Pearson's exact interval."""
     from scipy.special import betaincinv  # here, because importing scipy is slow
 
     given = np.asarray(happened, bool)

@@ -79,7 +79,8 @@ def value(weights, board, clock, rounding=True):
         *columns[:7],
         *(weights[each].sum(axis=0) + columns[c] + rows[r] for (c, r), each in own.items()),
     ]
-    pooled = down(np.clip(sums, 0, 1023).sum(axis=0) / 2)
+    edge = 0 if rounding else 0.25  # a whole number that lies on a clip then has no slope
+    pooled = down(np.clip(sums, edge, 1023 - edge).sum(axis=0) / 2)
     head = weights[DENSE:].reshape(-1, 32)
     dense = head[:64].reshape(32, 32, 2).transpose(0, 2, 1).reshape(64, 32)
     hidden = np.clip(down((pooled @ dense + 1024 * head[63 + clock]) / 1024), 0, 8191)

@@ -59,6 +59,7 @@ class LearnedLeaf(Leaf):
         return leaf
 
     def save(self, path: Path) -> None:
+        """Write the file that `LearnedLeaf(path)` reads."""
         write_arrays(path, {"weights": self._weights})
 
     @property
