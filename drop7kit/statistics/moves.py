@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from drop7kit.arguments import whole_number
-from drop7kit.cohorts.cohort import _progress
 from drop7kit.cohorts.game import Game
 from drop7kit.cohorts.seeds import MOST_MOVES
-from drop7kit.engine.board import unpack
 from drop7kit.engine.cascade import ALIVE
+from drop7kit.engine.cells import unpack
 from drop7kit.engine.constants import SOLID
 from drop7kit.engine.draws import UNSTRATIFIED
 from drop7kit.engine.moves import (
@@ -23,6 +22,7 @@ from drop7kit.engine.moves import (
     REVEALS_ROW,
     play_moves,
 )
+from drop7kit.notices import progress_bar
 from drop7kit.positions.batch import Batch
 from drop7kit.simd.memory import Table
 from drop7kit.statistics.luck import move_luck
@@ -63,7 +63,7 @@ def move_table(
         total = int(ordered["moves"].clip(upper=kept).sum())
 
     frames = []
-    with _progress("table of moves", total) as bar:
+    with progress_bar(True, desc="table of moves", total=total, unit="game") as bar:
         for seeds, block in blocks:
             moves, rows, numbers = _endings(block, kept)
             columns = {"seed": seeds[rows], "move": numbers, **_facts(moves)}
