@@ -25,6 +25,7 @@ from drop7kit.policies.policy import (
 from drop7kit.positions.position import Position
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.risk import decide_with_risks
+from drop7kit.search.sampling import MOST_SAMPLES
 from drop7kit.search.tree import Search
 from drop7kit.search.work import logical_work, worst_case_work
 from drop7kit.simd.memory import Table
@@ -45,6 +46,7 @@ class Expectimax(Policy):
 
     `terminal_utility` is the value of death, and defaults to the leaf's own. `death_delay` is
     added to it for each move that a line survives first, so that a later death is preferred.
+    `reveal_samples` pairs each stratum of the next disc with that many samples of the reveals.
     """
 
     depth: int = 4
@@ -53,6 +55,7 @@ class Expectimax(Policy):
     policy_seed: int = DEFAULT_POLICY_SEED
     leaf: Leaf = _FAIR
     death_delay: float = 0.0
+    reveal_samples: int = 1
 
     def __init__(
         self,
@@ -62,6 +65,7 @@ class Expectimax(Policy):
         policy_seed: int = DEFAULT_POLICY_SEED,
         leaf: Leaf | LeafFunction = _FAIR,
         death_delay: float = 0.0,
+        reveal_samples: int = 1,
     ) -> None:
         self._set(
             depth=whole_number("depth", depth, 1, MOST_DEPTH),
@@ -69,11 +73,18 @@ class Expectimax(Policy):
             policy_seed=seed_number("policy_seed", policy_seed),
             death_delay=finite_number("death_delay", death_delay),
         )
+        most = MOST_SAMPLES // self.strata
+        self._set(
+            reveal_samples=whole_number(
+                f"With {strata} strata, reveal_samples", reveal_samples, 1, most
+            )
+        )
         if self.worst_case_work > MOST_WORK:
+            more = f" and {reveal_samples} reveal samples" * (self.reveal_samples > 1)
             raise ValueError(
-                f"depth {depth} with {strata} strata could take {self.worst_case_work:,} units of "
-                f"work a decision. The limit is {MOST_WORK:,}, about depth 6 with 7 strata, "
-                "because the search never stops short of its depth. Lower depth or strata."
+                f"depth {depth} with {strata} strata{more} could take {self.worst_case_work:,} "
+                f"units of work a decision. The limit is {MOST_WORK:,}, about depth 6 with 7 "
+                "strata, because the search never stops short of its depth. Lower any of them."
             )
         self._set(leaf=as_leaf(leaf))
         utility = self.leaf.terminal_utility if terminal_utility is None else terminal_utility
@@ -88,6 +99,7 @@ class Expectimax(Policy):
             self.policy_seed,
             self.death_delay,
             workers,
+            self.reveal_samples,
         )
 
     def choose(self, positions: Table, clock: int, workers: int = 1) -> Choices:
@@ -119,7 +131,7 @@ class Expectimax(Policy):
     @property
     def worst_case_work(self) -> int:
         """The most that `work` can be in any position."""
-        return worst_case_work(self.depth, self.strata)
+        return worst_case_work(self.depth, self.strata * self.reveal_samples)
 
     @property
     def games_at_once(self) -> int:
@@ -143,7 +155,8 @@ class Expectimax(Policy):
     @property
     def label(self) -> str:
         changes = self.changes()
-        words = [f"d{self.depth}s{self.strata}", self.leaf.label]
+        factored = f"m{self.reveal_samples}" * (self.reveal_samples > 1)
+        words = [f"d{self.depth}s{self.strata}{factored}", self.leaf.label]
         words += [f"terminal={self.terminal_utility:.12g}"] * ("terminal_utility" in changes)
         words += [f"delay={self.death_delay:.12g}"] * ("death_delay" in changes)
         words += [f"seed={self.policy_seed:#x}"] * ("policy_seed" in changes)

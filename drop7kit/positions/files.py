@@ -120,7 +120,7 @@ def _rows(lines: list[str], above: int, separator: str, places: list[int]) -> It
 
 def _is_comment(first: str, board: str) -> bool:
     """A row that has a board is no comment, whatever its label."""
-    is_marked = first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(board)
+    is_marked = first.startswith(("#", "```")) and not _SPREADSHEET_ERROR.fullmatch(board)
     return is_marked and (first is board or not (_CELLS.search(board) or board.isdigit()))
 
 
@@ -135,11 +135,11 @@ def _notation(line: int, board: str, numbers: list[str]) -> str:
         )
     ending = ""
     for name, text in zip(("next", "rise"), numbers, strict=False):
-        if not (digit := re.fullmatch(r"\+?0*(\d+)([.,]0*)?(e\+?0+)?", text, re.I)):
+        if not (digit := re.fullmatch(r"\+?0*(\d{1,9})([.,]0*)?(e\+?0+)?", text, re.I)):
             raise ValueError(
                 f"line {line}: the next disc and the rise must be whole numbers, not {text!r}"
             )
-        ending += f" {name} {digit[1]}"
+        ending += f" {name} {int(digit[1])}"
     return board.removesuffix(ending) + ending  # the cell may hold the whole notation
 
 

@@ -115,7 +115,7 @@ def _count(position: Position, policy: Expectimax) -> dict[str, int]:
 
 def _distinct_boards(level: Expansion) -> dict[str, int]:
     """Children come board by board, so a board's number is a count of the changes before it."""
-    planes, (_, columns, strata) = level.children[:PLANES], level.edges.shape
+    planes, (_, columns, samples) = level.children[:PLANES], level.edges.shape
     numbers = np.concatenate([[0], (planes[:, 1:] != planes[:, :-1]).any(axis=0).cumsum(), [-1]])
     boards = numbers[level.edges.clip(-1)]
 
@@ -125,8 +125,8 @@ def _distinct_boards(level: Expansion) -> dict[str, int]:
 
     return {
         "leaves": int(np.count_nonzero(boards >= 0)),
-        "boards_by_move": distinct(strata),
-        "boards_by_node": distinct(columns * strata),
+        "boards_by_move": distinct(samples),
+        "boards_by_node": distinct(columns * samples),
         "boards": int(boards.max(initial=-1)) + 1,
     }
 

@@ -78,11 +78,15 @@ class Node:
         search, strata = self.search.search(), self.search.strata
         level = search.expand(root, clock, self.depth)
         [seed] = position_seeds(root, salt(search.policy_seed, self.depth, clock)).tolist()
-        discs = sampled_discs(seed ^ SAMPLED_DISC_DOMAIN, np.arange(strata), strata, 0).tolist()
+        discs = sampled_discs(
+            seed ^ SAMPLED_DISC_DOMAIN, np.arange(search.samples) % strata, strata, 0
+        ).tolist()
 
         samples = []
         for index, disc in enumerate(discs):
-            frames = move_frames(position, column, Reveals(seed ^ REVEAL_DOMAIN, index, strata))
+            frames = move_frames(
+                position, column, Reveals(seed ^ REVEAL_DOMAIN, index, search.samples)
+            )
             reveals = tuple(value for frame in frames for value in frame.revealed)
             points = int(level.points[0, column, index])
             if level.edges[0, column, index] == DEAD:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.cascade import ALIVE, ENDED, ILLEGAL
 from drop7kit.engine.constants import SIZE
-from drop7kit.engine.draws import prepare_strata
 from drop7kit.engine.move_lists import (
     FATE_BITS,
     POINTS_BITS,
@@ -26,6 +25,7 @@ from drop7kit.search.sampling import (
     RESULT_ROW,
     Chunk,
     arrange,
+    chunk_of,
     next_discs,
     nodes_at_once,
     sample_moves,
@@ -46,19 +46,19 @@ class Expansion(NamedTuple):
     outcomes: int  # moves played, once the reveal-free ones are counted once
 
 
-def expand(nodes: Table, clock: int, level_salt: int, strata: int) -> Expansion:
+def expand(nodes: Table, clock: int, level_salt: int, samples: int, strata: int) -> Expansion:
     """The children of one board come together. Beyond that, their order serves only speed."""
-    list_memory, links = thread_lists(), np.empty((2, SIZE * strata, nodes.shape[1]), np.int32)
+    list_memory, links = thread_lists(), np.empty((2, SIZE * samples, nodes.shape[1]), np.int32)
     edges = links[0].ravel()
     boards, keys = np.empty((edges.size, LEAF_ROWS), np.uint64), np.empty(edges.size, np.int64)
     slots = np.zeros(1 << edges.size.bit_length(), np.uint32)
     found, children, outcomes = _merge_outcomes(
-        list_memory, nodes, clock, level_salt, strata, slots, boards, keys, links
+        list_memory, nodes, clock, level_salt, samples, strata, slots, boards, keys, links
     )
     table, keys = np.empty((NODE_ROWS, children), np.uint64), keys[:found]
     keys.sort()
     list_children(list_memory, boards, keys, edges, slots, table)
-    by_node = links.reshape(2, SIZE, strata, -1).transpose(0, 3, 1, 2)
+    by_node = links.reshape(2, SIZE, samples, -1).transpose(0, 3, 1, 2)
     return Expansion(table, by_node[0], by_node[1], outcomes)
 
 
@@ -68,7 +68,7 @@ def back_up(edges: Integers, points: Integers, values: Floats, death: float, out
 
 
 @kernel(
-    "UniTuple(int64, 3)(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, uint32[::1],"
+    "UniTuple(int64, 3)(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, int64, uint32[::1],"
     " uint64[:, ::1], int64[::1], int32[:, :, ::1])"
 )
 def _merge_outcomes(
@@ -76,19 +76,19 @@ def _merge_outcomes(
     nodes: Table,
     clock: int,
     level_salt: int,
-    strata_number: int,
+    samples: int,
+    strata: int,
     slots: Integers,
     boards: Integers,
     keys: Integers,
     links: Integers,
 ) -> tuple[int, int, int]:
     """Returns the number of distinct boards, of children and of outcomes."""
-    strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
     found = played = 0
     lists = three_lists(list_memory)
     outcomes, sheet = lists.settled, lists.spare
-    for first in range(0, nodes.shape[1], step):
-        chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
+    for first in range(0, nodes.shape[1], nodes_at_once(samples)):
+        chunk = chunk_of(nodes, first, nodes.shape[1], level_salt, samples, strata)
         used = sample_moves(lists, chunk, clock)
         played += used
         tally_next_discs(outcomes, used, chunk, sheet)
@@ -113,16 +113,16 @@ def _store_links(
         edge = where(read(totals, FATE_BITS) == ALIVE, board * 8, DEAD & 0xFFFFFFFF)
         store(sheet, RESULT_ROW, at, read(totals, POINTS_BITS) << 32 | edge)
     arrange(outcomes, used, chunk, sheet)
-    strata = chunk.strata.number
+    samples = chunk.samples.number
     for node in range(0, chunk.size, WORD_LANES):
-        for sample in range(strata):
+        for sample in range(samples):
             disc = next_discs(chunk, node, sample)
             for column in range(SIZE):
                 move = column * chunk.stride + node
                 word = load(sheet, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)
                 word = where(_is_played(word), word, load(sheet, GRID_ROW, move, WORD_LANES))
                 word = where(_is_played(word), word, NO_MOVE & 0xFFFFFFFF)
-                edge, row = cast(word, np.int32), column * strata + sample
+                edge, row = cast(word, np.int32), column * samples + sample
                 store(edges, row, chunk.first + node, where(edge < 0, edge, edge + disc))
                 store(points, row, chunk.first + node, word >> 32)
 
@@ -134,16 +134,16 @@ def _is_played(word: Lanes) -> Lanes:
 
 @kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, ::1])")
 def _back_up(edges: Integers, points: Integers, values: Floats, death: float, out: Floats) -> None:
-    _, strata, nodes = edges.shape
+    _, samples, nodes = edges.shape
     for node in range(0, nodes, WORD_LANES):
         best = spread(-np.inf, np.float64, WORD_LANES)
         for column in range(SIZE):
             total = spread(0, np.float64, WORD_LANES)
-            for sample in range(strata):
+            for sample in range(samples):
                 edge = load(edges[column], sample, node, WORD_LANES)
                 future = spread(death, np.float64, WORD_LANES)
                 if len(values):
                     future = where(edge >= 0, gather(values, maximum(edge, 0)), death)
                 total += future + load(points[column], sample, node, WORD_LANES)
-            value = where(edge == NO_MOVE, -np.inf, total / strata)
+            value = where(edge == NO_MOVE, -np.inf, total / samples)
             best = store_column_value(out, column, node, value, best)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from drop7kit.engine.cascade import ALIVE
-from drop7kit.engine.draws import prepare_strata
 from drop7kit.engine.move_lists import (
     FATE_BITS,
     POINTS_BITS,
@@ -13,7 +12,7 @@ from drop7kit.engine.move_lists import (
 )
 from drop7kit.search.sampling import (
     RESULT_ROW,
-    Chunk,
+    chunk_of,
     nodes_at_once,
     sample_moves,
     store_column_means,
@@ -26,7 +25,7 @@ from drop7kit.simd.memory import Floats, Table, load, padded, store
 
 
 @kernel(
-    "boolean(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, int64, int64, int64,"
+    "boolean(uint64[:, ::1], uint64[:, ::1], int64, int64, int64, int64, int64, int64, int64,"
     " float64, int64, int64, float64[:, ::1])"
 )
 def search_last_ply(
@@ -37,7 +36,8 @@ def search_last_ply(
     clock: int,
     next_clock: int,
     level_salt: int,
-    strata_number: int,
+    samples: int,
+    strata: int,
     terminal_utility: float,
     leaf: int,
     parameters: int,
@@ -48,11 +48,10 @@ def search_last_ply(
     `out` has a row for each column, or one row for the best. Returns whether all of the
     leaf's values were finite.
     """
-    strata, step = prepare_strata(strata_number), nodes_at_once(strata_number)
     lists = three_lists(list_memory)
     outcomes, sheet = lists.settled, lists.spare
-    for first in range(start, stop, step):
-        chunk = Chunk(nodes, first, min(step, stop - first), level_salt, strata, step)
+    for first in range(start, stop, nodes_at_once(samples)):
+        chunk = chunk_of(nodes, first, stop, level_salt, samples, strata)
         used = sample_moves(lists, chunk, clock)
         tally_next_discs(outcomes, used, chunk, sheet)
         boards, results = outcomes.ctypes.data, sheet[RESULT_ROW].ctypes.data

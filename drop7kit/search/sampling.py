@@ -24,7 +24,13 @@ import numpy as np
 from drop7kit.engine.board import load_board
 from drop7kit.engine.cascade import ALIVE, Chance, Lengths, finish, land
 from drop7kit.engine.constants import SIZE
-from drop7kit.engine.draws import REVEAL_DOMAIN, SAMPLED_DISC_DOMAIN, Strata, draw_disc
+from drop7kit.engine.draws import (
+    REVEAL_DOMAIN,
+    SAMPLED_DISC_DOMAIN,
+    Strata,
+    draw_disc,
+    prepare_strata,
+)
 from drop7kit.engine.move_lists import (
     CAPACITY,
     FATE_BITS,
@@ -55,6 +61,7 @@ from drop7kit.simd.lanes import (
 from drop7kit.simd.memory import Floats, Table, load, padded, store
 
 NOT_PLAYED = -np.inf
+MOST_SAMPLES = 72  # so that the moves of the widest vector of nodes fit in a list
 # Once the moves are played, the spare list is free, and serves as a *sheet* of working figures.
 (
     RESULT_ROW,  # by outcome: what the caller wants put on the grid
@@ -73,15 +80,27 @@ class Chunk(NamedTuple):
     first: int
     size: int
     level_salt: int
-    strata: Strata
+    samples: Strata  # of a move's reveals
+    strata: Strata  # of its next disc, which sample s takes from stratum s mod their number
     stride: int  # the nodes that a whole chunk has
 
 
 @helper
-def nodes_at_once(strata: int) -> int:
+def chunk_of(
+    nodes: Table, first: int, stop: int, level_salt: int, samples: int, strata: int
+) -> Chunk:
+    stride = nodes_at_once(samples)
+    size = min(stride, stop - first)
+    return Chunk(
+        nodes, first, size, level_salt, prepare_strata(samples), prepare_strata(strata), stride
+    )
+
+
+@helper
+def nodes_at_once(samples: int) -> int:
     """A power of two: as many as fit if every move forks, and few enough to stay in the cache."""
     count = 128
-    while count * SIZE * strata > CAPACITY:
+    while count * SIZE * samples > CAPACITY:
         count //= 2
     return count
 
@@ -99,7 +118,7 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
                 lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE_BITS.shift
             ) + key
             lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
-    used = finish(lists, lengths, clock, Chance(chunk.strata, 0, True), None, None)
+    used = finish(lists, lengths, clock, Chance(chunk.samples, 0, True), None, None)
     for row in range(LIST_ROWS):
         store(lists.settled, row, used, spread(0, np.uint64, BYTE_LANES))
     return used
@@ -109,7 +128,8 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
 def next_discs(chunk: Chunk, node: int, sample: int) -> Lanes:
     """The disc that follows any move of these nodes in one sample."""
     key = position_seed(chunk.nodes, chunk.first + node, chunk.level_salt) ^ SAMPLED_DISC_DOMAIN
-    return draw_disc(key, key & 0, spread(sample, np.uint32, WORD_LANES), chunk.strata)
+    stratum = sample if sample < chunk.strata.number else sample % chunk.strata.number
+    return draw_disc(key, key & 0, spread(stratum, np.uint32, WORD_LANES), chunk.strata)
 
 
 @helper
@@ -125,22 +145,23 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> 
 
     _TALLIES_ROW holds the nodes' tallies in blocks: of each sample, of all together, and of none.
     """
-    strata, stride = chunk.strata.number, _small(chunk.stride)
+    samples, stride = chunk.samples.number, _small(chunk.stride)
     for node in range(0, chunk.size, WORD_LANES):
         every = none = spread(0, np.uint64, WORD_LANES)
-        for sample in range(strata):
+        for sample in range(samples):
             tally = tally_of(cast(next_discs(chunk, node, sample), np.uint64))
             store(sheet, _TALLIES_ROW, sample * stride + node, tally)
-            every += tally
-        store(sheet, _TALLIES_ROW, strata * stride + node, every)
-        store(sheet, _TALLIES_ROW, (strata + 1) * stride + node, none)
+            if sample < chunk.strata.number:  # the later ones only repeat these
+                every += tally
+        store(sheet, _TALLIES_ROW, samples * stride + node, every)
+        store(sheet, _TALLIES_ROW, (samples + 1) * stride + node, none)
     for at in range(0, used, WORD_LANES):
         totals, origin = (
             load(outcomes, TOTALS, at, WORD_LANES),
             load(outcomes, ORIGIN, at, WORD_LANES),
         )
-        block = where(read(totals, REVEALS_BITS) != 0, read(origin, SAMPLE_BITS), strata)
-        block = where(read(totals, FATE_BITS) == ALIVE, block, strata + 1)
+        block = where(read(totals, REVEALS_BITS) != 0, read(origin, SAMPLE_BITS), samples)
+        block = where(read(totals, FATE_BITS) == ALIVE, block, samples + 1)
         store(sheet, _PLACE_ROW, at, block * stride + (read(origin, MOVE_BITS) & stride - 1))
     for at in range(used):
         outcomes[TALLY, at] = sheet[_TALLIES_ROW, sheet[_PLACE_ROW, at]]
@@ -150,7 +171,7 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> 
 def arrange(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
     """Put each outcome's number, from RESULT_ROW, in its place in GRID_ROW."""
     values, row = padded(sheet.view(np.float64)), SIZE * chunk.stride
-    for start in range(0, row * chunk.strata.number, chunk.stride):
+    for start in range(0, row * chunk.samples.number, chunk.stride):
         for node in range(0, chunk.size, WORD_LANES):
             store(values, GRID_ROW, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
     for start in range(0, used, WORD_LANES):
@@ -175,10 +196,10 @@ def store_column_means(outcomes: Table, used: int, chunk: Chunk, sheet: Table, o
         for column in range(SIZE):
             move = column * chunk.stride + node
             total = first = last = load(values, GRID_ROW, move, WORD_LANES)
-            for sample in range(1, chunk.strata.number):
+            for sample in range(1, chunk.samples.number):
                 last = load(values, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)
                 total += last
-            value = where(last == NOT_PLAYED, first, total / chunk.strata.number)
+            value = where(last == NOT_PLAYED, first, total / chunk.samples.number)
             best = store_column_value(out, column, chunk.first + node, value, best)
 
 

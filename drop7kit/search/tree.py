@@ -33,6 +33,12 @@ class Search:
     policy_seed: int
     death_delay: float = 0.0  # death costs this much more for each move that it comes sooner
     workers: int = 1
+    reveal_samples: int = 1
+
+    @property
+    def samples(self) -> int:
+        """Of each move."""
+        return self.strata * self.reveal_samples
 
     def decide(
         self, positions: Table, clock: int, depth: int
@@ -61,19 +67,25 @@ class Search:
 
     @property
     def nodes_at_once(self) -> int:
-        return _EDGES_AT_ONCE // (SIZE * self.strata)
+        return _EDGES_AT_ONCE // (SIZE * self.samples)
 
     def expand(self, nodes: Table, clock: int, depth: int) -> Expansion:
         stop_if_asked()
         level_salt = salt(self.policy_seed, depth, clock)
-        return expand(np.ascontiguousarray(nodes), clock, level_salt, self.strata)
+        return expand(np.ascontiguousarray(nodes), clock, level_salt, self.samples, self.strata)
 
     def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
         compiled, count = self.leaf.compiled(), nodes.shape[1]
         # Smaller pieces let several threads finish together. Each is a whole number of lanes.
         leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
-        step = max(leaves // (SIZE * self.strata) // 128 * 128, 16)
-        level = clock, after_move(clock), salt(self.policy_seed, 1, clock), self.strata
+        step = max(leaves // (SIZE * self.samples) // 128 * 128, 16)
+        level = (
+            clock,
+            after_move(clock),
+            salt(self.policy_seed, 1, clock),
+            self.samples,
+            self.strata,
+        )
 
         def search(start: int) -> None:
             stop = min(start + step, count)

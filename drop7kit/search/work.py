@@ -8,9 +8,9 @@ from drop7kit.search.tree import Search
 from drop7kit.simd.memory import Table
 
 
-def worst_case_work(depth: int, strata: int) -> int:
+def worst_case_work(depth: int, samples: int) -> int:
     """The work when every column is legal and no two lines meet."""
-    branches = SIZE * strata
+    branches = SIZE * samples
     return sum(
         sum(branches**level for level in range(1, passed + 1)) + branches**passed
         for passed in range(1, depth + 1)

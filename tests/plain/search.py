@@ -24,24 +24,42 @@ def stratified_disc(seed, sample, count, domain, event):
     return math.floor(7 * (((sample + k % count) % count + offset) / count)) + 1
 
 
-def sampled_step(board, disc, clock, column, seed, sample, strata):
+def sampled_step(board, disc, clock, column, seed, sample, strata, reveal_samples=1):
     """The move, and the next disc after it."""
     move = play(
-        board, disc, clock, column, lambda i: stratified_disc(seed, sample, strata, REVEAL, i)
+        board,
+        disc,
+        clock,
+        column,
+        lambda i: stratified_disc(seed, sample, strata * reveal_samples, REVEAL, i),
     )
-    return move, stratified_disc(seed, sample, strata, DISC, 0)
+    return move, stratified_disc(seed, sample % strata, strata, DISC, 0)
 
 
-def search(board, disc, clock, leaf, depth, strata, terminal=-1e6, policy_seed=0xD7075EED, delay=0):
+def search(
+    board,
+    disc,
+    clock,
+    leaf,
+    depth,
+    strata,
+    terminal=-1e6,
+    policy_seed=0xD7075EED,
+    delay=0,
+    reveal_samples=1,
+):
     """The values and the chances of death of the real board's columns, NaN if full."""
+    samples = strata * reveal_samples
 
     @cache
     def columns(board, disc, clock, left):
         seed, results = position_seed(board, disc, clock, left, policy_seed), {}
         for column in (column for column in ORDER if column in legal(board)):
             total = deaths = 0.0
-            for sample in range(strata):
-                move, following = sampled_step(board, disc, clock, column, seed, sample, strata)
+            for sample in range(samples):
+                move, following = sampled_step(
+                    board, disc, clock, column, seed, sample, strata, reveal_samples
+                )
                 child = canonical(move.board), following, clock - 1 or 5
                 if move.ended:
                     value, death = terminal + delay * (depth - left), 1
@@ -51,7 +69,7 @@ def search(board, disc, clock, leaf, depth, strata, terminal=-1e6, policy_seed=0
                     value, death = max(columns(*child, left - 1).values(), key=lambda pair: pair[0])
                 total += move.points + value
                 deaths += death
-            results[column] = total / strata, deaths / strata
+            results[column] = total / samples, deaths / samples
         return results
 
     results = columns(canonical(board), disc, clock, depth)

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.constants import SIZE, after_move
-from drop7kit.engine.draws import prepare_strata
 from drop7kit.engine.move_lists import (
     CLEARS_BITS,
     FATE_BITS,
@@ -21,7 +20,7 @@ from drop7kit.policies.vetoes.structure import structural_value
 from drop7kit.search.nodes import salt
 from drop7kit.search.sampling import (
     RESULT_ROW,
-    Chunk,
+    chunk_of,
     nodes_at_once,
     sample_moves,
     store_column_means,
@@ -52,10 +51,10 @@ def constructive_columns(positions: Table, clock: int, tag: int) -> NDArray[np.i
 def _constructive_step(
     list_memory: Table, nodes: Table, clock: int, next_clock: int, level_salt: int, out: Floats
 ) -> None:
-    lists, strata, step = three_lists(list_memory), prepare_strata(STRATA), nodes_at_once(STRATA)
+    lists = three_lists(list_memory)
     outcomes, sheet = lists.settled, lists.spare
-    for first in range(0, nodes.shape[1], step):
-        chunk = Chunk(nodes, first, min(step, nodes.shape[1] - first), level_salt, strata, step)
+    for first in range(0, nodes.shape[1], nodes_at_once(STRATA)):
+        chunk = chunk_of(nodes, first, nodes.shape[1], level_salt, STRATA, STRATA)
         used = sample_moves(lists, chunk, clock)
         for at in range(0, used, WORD_LANES):
             board, totals, _ = load_moves(outcomes, at)
