@@ -152,7 +152,7 @@ def point(page, part, x):
 
 
 def click_column(page, column):
-    page.mouse.click(*point(page, "board", column_centre(column)))
+    page.mouse.click(*point(page, "board", column_centre(column)), delay=80)  # as slow as a hand
 
 
 def test_clicking_through_a_game(page, game):
@@ -195,6 +195,18 @@ def test_the_timeline_takes_clicks_and_drags_and_then_keys(page, game):
     for key, move in (("ArrowRight", 151), ("Home", 0), ("End", -1), ("ArrowLeft", -2)):
         page.keyboard.press(key)
         expect_position(page, game.positions[move])
+
+
+def test_a_click_on_the_board_selects_a_column_and_enter_plays_it(page, game):
+    button(page, "First").click()
+    expect_position(page, game.positions[0])
+    other = (game.columns[0] + 1) % 7
+    click_column(page, other)
+    expect(button(page, f"Drop in {other}")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect_position(page, d7.replay(SEED, [other, 3]).positions[1])
+    button(page, "Undo").click()
+    expect_text(page, f"{game.score:,} points in {game.moves} moves")
 
 
 def test_many_quick_clicks(page, game):

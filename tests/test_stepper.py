@@ -220,6 +220,13 @@ def test_an_unknown_policy_is_said_to_be_and_gets_a_second_opinion(stepper):
     assert "second opinion" in opened(d7.play(QUICK, 1, 3), d7.Expectimax(1)).heading.value
 
 
+def test_a_stored_game_opens_by_its_label_with_its_policy():
+    d7.run_cohort(QUICK, 0, 3)
+    stepper = d7.Stepper.of_stored("d2s5", 2, move=4, judge=JUDGE)
+    assert (stepper.game, stepper.cursor.move) == (d7.play(QUICK, 2), 4)
+    assert "played by d2s5" in stepper.heading.value
+
+
 def test_a_pasted_position_keeps_the_search_on_show_and_what_if_its_settings(stepper):
     stepper.what_if.settings.terminal.value = "-1e4"
     assert "What if: d2s7 terminal=-10000" in shown(stepper, stepper.what_if)
@@ -282,6 +289,8 @@ def test_what_if_uses_the_changed_search(stepper):
         lambda: d7.Expectimax(1, leaf=d7.LearnedLeaf()),
         d7.SelectiveSearch,
         d7.TerminalVeto,
+        lambda: d7.Expectimax(1, leaf=d7.BatchLeaf(lambda boards, *_: -1.0 * boards.sum((1, 2)))),
+        lambda: d7.BatchPolicy(lambda boards, *_: (boards > 0).sum(1).argmin(1)),
     ],
 )
 def test_any_policy_can_be_stepped_through(make):
@@ -291,6 +300,16 @@ def test_any_policy_can_be_stepped_through(make):
         assert stepper.status.error is None
     click(stepper, stepper.tree.openers[0])
     assert (len(stepper.cursor.trail), stepper.status.error) == (1, None)
+
+
+def test_a_blend_shows_its_terms_and_takes_new_weights():
+    search = d7.Expectimax(1, leaf=d7.LearnedLeaf() + 0.2 * d7.FairLeaf())
+    stepper = opened(d7.FIXTURES["walked"], search)
+    stepper.what_if.settings.weights.value = "roughness=-9"
+    assert "roughness=-9" in shown(stepper, stepper.what_if)
+    shown(stepper, stepper.tree)
+    click(stepper, stepper.tree.openers[0])
+    assert f"{search.leaf(stepper.position):,.1f}</td>" in stepper.tree.answer.value
 
 
 def test_long_work_leaves_the_board_alive_and_its_result_stays_with_its_move():

@@ -147,7 +147,7 @@ class ProbePanel(Panel):
         name, source = self.controls["probe"].value, self.controls["source"].value
         probe, reads = _PROBES[name]
         shown = {"probe", "source", *reads, *["file"] * (source == FILE)}
-        shown -= set() if isinstance(self._search.leaf, FairLeaf) else {"weights"}
+        shown -= set() if self._search.leaf.adjustable() else {"weights"}
         for key, control in self.controls.items():
             set_visible(control, key in shown)
         search = self._settings.applied_to(self._search)

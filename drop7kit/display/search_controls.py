@@ -7,9 +7,10 @@ from typing import Any
 import ipywidgets as widgets
 
 from drop7kit import values
+from drop7kit.arguments import suggestion
 from drop7kit.display.widgets import Status, labelled, text_box
-from drop7kit.leaves.fair.leaf import FairLeaf
-from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA, Expectimax
+from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA, Expectimax, require_search
+from drop7kit.statistics.sweeps import with_setting
 
 _SAME = "same"
 
@@ -33,14 +34,15 @@ class SearchControls:
                 changes[name] = control.value
         if _is_set(self.terminal):
             changes["terminal_utility"] = values.number("Terminal utility", self.terminal.value)
+        search = replace(search, **changes)
         if _is_set(self.weights):
-            if not isinstance(search.leaf, FairLeaf):
-                raise ValueError(
-                    f"Leaf weights are the fair leaf's. Clear them for {search.label}."
-                )
-            weights = values.weights("Leaf weights", self.weights.value)
-            changes["leaf"] = FairLeaf(**search.leaf.weights | weights)
-        return replace(search, **changes)
+            known = search.leaf.adjustable()
+            for name, weight in values.weights("Leaf weights", self.weights.value).items():
+                if name not in known:
+                    advice = suggestion(name, known) if known else "It has none, so clear the box."
+                    raise ValueError(f"Leaf weights: this leaf has no weight {name!r}. {advice}")
+                search = require_search(with_setting(search, name, weight))
+        return search
 
 
 def _is_set(control: Any) -> bool:

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 Report = Callable[[int, int | None], None]  # (how many parts are done, of how many if it is known)
 
 _POOL = ThreadPoolExecutor(64, thread_name_prefix="drop7kit widget")
-_PATIENCE = 0.004  # seconds: a result that is to hand is drawn with the click that asked for it
+_PATIENCE = 0.002  # seconds: a result that is to hand is drawn with the click that asked for it
 _REPORT_PAUSE = 0.4
 
 

@@ -40,6 +40,7 @@ def move_table(
     last: int | None = None,
     luck: bool = True,
     workers: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """A row for each move of a cohort or of one game, by seed and then by move.
 
@@ -50,7 +51,7 @@ def move_table(
 
     A `judge`, such as `SelectiveSearch()`, adds its `best_column` and the move's `regret`: the
     points by which it puts the played column behind. `last` keeps only that many final moves of
-    each game.
+    each game. Long work shows a bar unless `progress` is off.
     """
     judge, threads = None if judge is None else require_judge(judge), worker_count(workers)
     kept = MOST_MOVES if last is None else whole_number("last", last, 1, MOST_MOVES)
@@ -63,7 +64,7 @@ def move_table(
         total = int(ordered["moves"].clip(upper=kept).sum())
 
     frames = []
-    with progress_bar(True, desc="table of moves", total=total, unit="game") as bar:
+    with progress_bar(progress, desc="table of moves", total=total, unit="move") as bar:
         for seeds, block in blocks:
             moves, rows, numbers = _endings(block, kept)
             columns = {"seed": seeds[rows], "move": numbers, **_facts(moves)}

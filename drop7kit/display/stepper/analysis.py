@@ -22,7 +22,7 @@ from drop7kit.simd.memory import Table
 from drop7kit.statistics.luck import Luck, move_luck
 from drop7kit.statistics.opinions import Judge, Opinion, opinion_of
 from drop7kit.statistics.replayed import replayed_game
-from drop7kit.threads import map_in_threads
+from drop7kit.threads import map_in_threads, worker_count
 
 _SPELT_OUT = 6  # a longer run of the user's columns is named by its digest
 
@@ -157,7 +157,7 @@ class AnalysedGame:
                 self.opinion(search, position)
             report(next(done), len(positions))
 
-        map_in_threads(analyse_move, positions, None)
+        map_in_threads(analyse_move, positions, max(worker_count(None) - 1, 1))  # one is for clicks
 
 
 @dataclass(frozen=True)

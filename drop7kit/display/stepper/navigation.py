@@ -42,6 +42,7 @@ class Navigation(widgets.VBox):
 
     def show_game(self, cursor: Cursor, grades: Grades) -> None:
         self._marks = grades.marks
+        set_visible(self, cursor.analysed.played or cursor.blind)  # a lone position has no timeline
         self.timeline.svg = timeline_svg(cursor.analysed, None if cursor.blind else grades)
         self.player.max = cursor.analysed.game.moves - 1
         for kind, (symbol, name, meaning, moves) in grades.marks.items():

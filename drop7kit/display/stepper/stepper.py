@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import ipywidgets as widgets
 
 from drop7kit.arguments import whole_number
-from drop7kit.cohorts.game import Game, play, play_on
+from drop7kit.cohorts.game import Game, play, play_on, replay
+from drop7kit.cohorts.listing import find_stored, load_games
 from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import COHORT_A
 from drop7kit.cohorts.workspace import StoreChoice
@@ -94,6 +95,20 @@ class Stepper(Panel):
         sides = row(self.board, side, align_items="flex-start")
         super().__init__(self.keyboard, self.sources, self.heading, sides)
         status.guarded(self._show_game)(self.cursor)
+
+    @classmethod
+    def of_stored(
+        cls,
+        policy: str,
+        seed: int,
+        move: int = 0,
+        max_moves: int | None = None,
+        store: StoreChoice = True,
+        judge: Judge | None = None,
+    ) -> Self:
+        """A stepper on the stored game of this seed, of a policy named as for `load_games`."""
+        [columns] = load_games(policy, seed, 1, max_moves, store)["columns"]
+        return cls(replay(seed, columns), find_stored(policy, store).policy, move, store, judge)
 
     @property
     def position(self) -> Position:
