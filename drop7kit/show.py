@@ -25,6 +25,7 @@ from drop7kit.display.cohort_views import (
     scores_chart,
     survival_chart,
 )
+from drop7kit.display.move_views import rates_chart, rates_table
 from drop7kit.display.probe_views import (
     coverage_chart,
     scale_chart,
@@ -72,6 +73,8 @@ __all__ = [
     "log_scale",
     "points",
     "published",
+    "rates_chart",
+    "rates_table",
     "say",
     "scale_chart",
     "scores_chart",

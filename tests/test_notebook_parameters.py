@@ -68,6 +68,16 @@ TRIALS = {
         "horizon": (2, 9),
         "max_moves": (2000, 4),
     },
+    "why-games-end": {
+        "policy": ("d1s5", "lowest column"),
+        "baseline": ("first legal", "lowest column"),
+        "games": (3, 2),
+        "baseline_games": (3, 2),
+        "max_moves": (60, 13),
+        "endings": (2, 1),
+        "last": (5, 9),
+        "judge_depth": (1, 2),
+    },
     "audit-06-engine-efficiency": COHORT | SEARCH | {"sample_size": (2, 3)},
     "learned-leaf": COHORT
     | {
@@ -87,6 +97,8 @@ TRIALS = {
         "max_moves": (30, 13),
     },
 }
+# A notebook that plays nothing needs its games to be in the store.
+STORED = {"why-games-end": (d7.Expectimax(1), d7.FirstLegal(), d7.LowestColumn())}
 # These say how and where to play, and must reach every cohort.
 PLUMBING = {"workers", "store", "scheduler", "output"}
 NAMES = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
@@ -113,6 +125,9 @@ def results(name, **changes):
             exec(compile(ast.Module([*statements, last], []), name, "exec"), namespace)
         if "parameters" in tags:
             namespace |= small(name) | changes
+            for policy in STORED.get(name, ()):
+                played = namespace["games"], namespace["max_moves"]
+                cohort.run_cohort(policy, SEEDS[0], *played, store=namespace["store"])
         yield [repr(each) for each in shown if not isinstance(each, Policy)]
         shown.clear()
 
@@ -150,7 +165,7 @@ def test_every_parameter_changes_the_result_or_is_refused(name, cohorts, tmp_pat
     for _, options in cohorts:
         assert options.items() >= (how | {"max_moves": small(name)["max_moves"]}).items()
         assert options["seed_start"] & ~0x10000 in seeds  # open-questions plays the next block too
-    assert cohorts or "games" not in parameters
+    assert cohorts or "games" not in parameters or name in STORED
     policies = [policy for policy, _ in cohorts]
 
     for parameter, (_, other) in TRIALS[name].items():
