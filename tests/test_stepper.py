@@ -302,6 +302,13 @@ def test_any_policy_can_be_stepped_through(make):
     assert (len(stepper.cursor.trail), stepper.status.error) == (1, None)
 
 
+def test_the_tree_lists_every_sample_however_many():
+    stepper = opened(d7.FIXTURES["walked"], d7.Expectimax(1, 7, reveal_samples=6))
+    shown(stepper, stepper.tree)
+    click(stepper, stepper.tree.openers[41])
+    assert stepper.cursor.trail[0].sample == 41
+
+
 def test_a_blend_shows_its_terms_and_takes_new_weights():
     search = d7.Expectimax(1, leaf=d7.LearnedLeaf() + 0.2 * d7.FairLeaf())
     stepper = opened(d7.FIXTURES["walked"], search)

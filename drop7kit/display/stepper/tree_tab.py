@@ -11,12 +11,12 @@ from drop7kit.display.stepper.grades import plies
 from drop7kit.display.stepper.tab import Tab
 from drop7kit.display.tables import table
 from drop7kit.display.widgets import Status, classed, html, row
-from drop7kit.policies.expectimax import MOST_DEPTH, MOST_STRATA
+from drop7kit.policies.expectimax import MOST_DEPTH
 from drop7kit.probes.tree import Node, Sample, undrawn_discs
 from drop7kit.statistics.opinions import Opinion
 
 _HEADINGS = ("reveals", "next disc", "points", "+ value", "= total")
-_BUTTON_WIDTH = 92
+_BUTTON_WIDTH = 100
 
 
 class TreeTab(Tab):
@@ -24,21 +24,21 @@ class TreeTab(Tab):
 
     def __init__(self, status: Status, go: Callable[[Cursor, Cursor], None]) -> None:
         """`go` is given the cursor that was drawn, and the one that a click leads to."""
-        self._go = go
+        self._status, self._go = status, go
         self._samples: list[Sample] = []
         self._samples_of = lru_cache(1000)(Node.samples)
         self.trail = [status.button("", partial(self._up, n)) for n in range(MOST_DEPTH + 1)]
-        layout = {"width": f"{_BUTTON_WIDTH}px", "flex": "none"}
-        self.openers = [
-            status.button(f"Sample {n} ▸", partial(self._down, n), layout=layout)
-            for n in range(MOST_STRATA)
-        ]
-        self._rows = [
-            widgets.HBox([opener, widgets.HTML(layout={"flex": "1"})]) for opener in self.openers
-        ]
+        self.openers: list[widgets.Button] = []
+        self._rows: list[widgets.HBox] = []
         self._trail_row, self.above = row(), widgets.HTML()
         self._list = classed(widgets.VBox(), "samples")
         super().__init__(classed(widgets.VBox([self._trail_row, self.above, self._list]), "answer"))
+
+    def _add_row(self, index: int) -> None:
+        layout = {"width": f"{_BUTTON_WIDTH}px", "flex": "none"}
+        opener = self._status.button(f"Sample {index} ▸", partial(self._down, index), layout=layout)
+        self.openers.append(opener)
+        self._rows.append(widgets.HBox([opener, widgets.HTML(layout={"flex": "1"})]))
 
     def _up(self, plies: int) -> None:
         self._go(self._cursor, self._cursor.up_to(plies))
@@ -64,6 +64,8 @@ class TreeTab(Tab):
             button.description, button.button_style = name, "primary" * (depth == len(cursor.trail))
         self._trail_row.children = self.trail[: len(names)]
 
+        while len(self._rows) < len(self._samples):
+            self._add_row(len(self._rows))
         for line, sample in zip(self._rows, self._samples, strict=False):
             line.children[0].disabled = sample.child is None
             line.children[1].value = _sample_line(sample)
