@@ -38,7 +38,7 @@ TRIALS = {
     | {
         "weights": (-9000, 9000),
         "futures": (1, 3),
-        "horizon": (1, 3),
+        "horizon": (5, 1),  # futures of a single move seldom differ
         "tuning_seed_start": (0x40002000, 0x40003000),
     },
     "terminal-utility-sweep": COHORT | SEARCH | {"terminal_utility": (-1e4, -1e3)},
