@@ -13,6 +13,9 @@ from drop7kit.cohorts.playing import PolicyError
 from drop7kit.cohorts.seeds import COHORT_A, COHORT_B
 from drop7kit.cohorts.verify import verify
 from drop7kit.cohorts.workspace import data_file
+from drop7kit.exchange.program import D7PProgram
+from drop7kit.exchange.results import read_games
+from drop7kit.exchange.rounds import Round
 from drop7kit.leaves.batch import BatchLeaf
 from drop7kit.leaves.fair.leaf import FairLeaf, fair_features
 from drop7kit.leaves.fair.weights import FEATURES, RISE_AWARE_WEIGHTS
@@ -43,6 +46,7 @@ from drop7kit.statistics.estimates import (
     ratio_estimate,
     share_estimate,
 )
+from drop7kit.statistics.gates import gate, million_gate
 from drop7kit.statistics.luck import luck_adjusted
 from drop7kit.statistics.moves import move_table
 from drop7kit.statistics.rates import death_rates, move_rates, recovery_rates
@@ -83,6 +87,7 @@ __all__ = [
     "BatchPolicy",
     "ClusterError",
     "Comparison",
+    "D7PProgram",
     "Decision",
     "Estimate",
     "Expectimax",
@@ -98,6 +103,7 @@ __all__ = [
     "ProbePanel",
     "RandomColumn",
     "RolloutVeto",
+    "Round",
     "SelectiveSearch",
     "Stepper",
     "StoreError",
@@ -110,11 +116,13 @@ __all__ = [
     "fair_features",
     "flow_rates",
     "games_needed",
+    "gate",
     "list_games",
     "load_games",
     "lower_bound",
     "luck_adjusted",
     "mean_estimate",
+    "million_gate",
     "move_rates",
     "move_table",
     "normal_estimate",
@@ -123,6 +131,7 @@ __all__ = [
     "play_out",
     "probes",
     "ratio_estimate",
+    "read_games",
     "read_parameters",
     "read_positions",
     "recovery_rates",

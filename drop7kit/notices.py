@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
@@ -26,3 +28,15 @@ def progress_bar(is_wanted: bool, **options: Any) -> tqdm:
     return tqdm(
         file=sys.stderr, delay=0.5, mininterval=0.5, miniters=1, smoothing=0, **hidden, **options
     )
+
+
+@contextmanager
+def brief_interrupt(message: Callable[[], str]) -> Iterator[None]:
+    """An interrupt then says this, and in a notebook nothing more."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.args = (said := message(),)
+        # IPython shows these lines in place of the traceback.
+        vars(interrupt)["_render_traceback_"] = lambda: [f"Interrupted. {said}"]
+        raise

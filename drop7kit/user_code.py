@@ -62,6 +62,8 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[Any]:
         inner = [value.co_code, value.co_names, value.co_consts]
     elif isinstance(value, partial):
         inner = [value.func, value.args, *value.keywords.items()]
+    elif type(value).__name__ == "DUFunc":  # made by numba.vectorize
+        inner = [value.__wrapped__]
     elif inspect.ismethod(value):
         inner = [value.__func__]
     elif (

@@ -61,7 +61,7 @@ def test_the_conda_environment_has_the_same_dependencies():
 
 
 def test_imports_run_one_way():
-    parts = [*PARTS, "gym", "display", "workbench"]
+    parts = [*PARTS, "exchange", "gym", "display", "workbench"]
     folders = {path.parent.name for path in ROOT.glob("drop7kit/*/__init__.py")}
     assert folders == set(parts)
     for index, part in enumerate(parts):

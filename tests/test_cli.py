@@ -9,7 +9,9 @@ def test_version():
     assert run_module("drop7kit", "--version").stdout.startswith("drop7kit 0.")
 
 
-@pytest.mark.parametrize("command", ["init", "list", "refresh", "report", "verify", "train"])
+@pytest.mark.parametrize(
+    "command", ["init", "list", "refresh", "report", "verify", "serve", "train"]
+)
 def test_every_command_explains_itself(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

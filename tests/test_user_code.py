@@ -229,3 +229,33 @@ def test_two_leaves_of_one_name_in_a_sweep(played):
         assert len(played) == replayed
     assert swept.table().index.tolist() == ["<lambda>", "<lambda> #2", "fair"]
     assert d7.list_games()["policy"].nunique() == 3
+
+
+def test_a_leaf_gives_pythons_values_or_is_refused():
+    walked = d7.FIXTURES["walked"]
+    assert d7.UserLeaf(lambda b, d, m: int(b[0, 0]) - int(b[6, 0]))(walked) == -8
+    for wrong in (lambda b, d, m: -10.0 * abs(b[0, 0] - b[6, 0]), lambda b, d, m: 2 ** (m - d)):
+        with pytest.raises(TypeError, match="but Python gives"):
+            d7.UserLeaf(wrong)
+    with pytest.raises(TypeError, match=r"cannot take \*args"):
+        d7.UserLeaf(lambda *arguments: 0.0)
+    with pytest.raises(ValueError, match="wrapped round"):
+        d7.BatchLeaf(lambda b, d, m: -b.sum(axis=(1, 2)))(walked)
+
+
+@pytest.mark.parametrize("signatures", ["[]", "['int64(int64)']"])
+def test_a_vectorised_helper_sees_a_changed_constant(signatures):
+    code = f"import numba; inner = numba.vectorize({signatures})(lambda x: W * x)"
+    cell = defined(f"{code}; leaf = lambda b, disc, m: inner(disc)", W=2)
+    old = d7.UserLeaf(cell["leaf"])
+    cell["W"] = 3
+    new = d7.UserLeaf(cell["leaf"])
+    assert (old(MANUAL), new(MANUAL), old != new) == (12, 18, True)
+
+
+def test_namesakes_are_listed_by_what_differs():
+    leaf = d7.UserLeaf(lambda board, disc, clock, weight=1.0: weight * board[5, 0])
+    d7.sweep(d7.Expectimax(1, leaf=leaf), "weight", [-2], games=1, name="d1s5")
+    ours = d7.run_cohort(d7.Expectimax(1), games=1)
+    assert sorted(d7.list_games()["policy"]) == ["d1s5", "d1s5 (weight=-2)", "d1s5 (weight=1)"]
+    assert d7.load_games("d1s5").equals(ours)

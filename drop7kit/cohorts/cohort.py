@@ -1,8 +1,7 @@
 """A cohort: one policy on a run of consecutive seeds."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -13,7 +12,7 @@ from drop7kit.cohorts.seeds import COHORT_B, DEFAULT_MAX_MOVES, cohort_seeds, mo
 from drop7kit.cohorts.store import GameFile
 from drop7kit.cohorts.versions import open_games
 from drop7kit.cohorts.workspace import StoreChoice, store_folder
-from drop7kit.notices import checking, progress_bar
+from drop7kit.notices import brief_interrupt, checking, progress_bar
 from drop7kit.policies.function import PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
 from drop7kit.threads import run_in_threads, worker_count
@@ -57,7 +56,7 @@ def run_cohort(
         if file:
             _require_room(file, player, missing)
         bar = progress_bar(progress, total=len(missing), desc=name or player.label, unit="game")
-        with bar, _brief_interrupt(lambda: _what_was_kept(len(rows), len(seeds), bool(file))):
+        with bar, brief_interrupt(lambda: _what_was_kept(len(rows), len(seeds), bool(file))):
             counting = threading.Lock()
 
             def keep(finished: list[Row]) -> None:
@@ -119,14 +118,3 @@ def _what_was_kept(finished: int, games: int, is_stored: bool) -> str:
     return (
         f"{finished:,} of {games:,} games are finished and were kept. Run again to play the rest."
     )
-
-
-@contextmanager
-def _brief_interrupt(message: Callable[[], str]) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        interrupt.args = (said := message(),)
-        # IPython shows these lines in place of the traceback.
-        vars(interrupt)["_render_traceback_"] = lambda: [f"Interrupted. {said}"]
-        raise

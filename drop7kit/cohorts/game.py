@@ -10,7 +10,9 @@ from drop7kit.cohorts.playing import USUAL_OPENING, Opening, play_rows, replay_t
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES, MOST_MOVES, cohort_seeds, move_cap
 from drop7kit.engine.constants import SIZE
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import KEY_ROW
+from drop7kit.engine.moves import HIDDEN_ROW, KEY_ROW, MOVE_ROWS
+from drop7kit.engine.scripts import Script
+from drop7kit.notices import brief_interrupt
 from drop7kit.policies.function import FunctionPolicy, PolicyFunction, as_policy
 from drop7kit.policies.policy import Policy
 from drop7kit.positions.batch import to_positions
@@ -37,18 +39,23 @@ class Game:
     occupancy: float
     censored: bool
     policy: Policy | PolicyFunction | None = field(compare=False)
-    reveal_keys: tuple[int, ...] = field(compare=False)
+    sources: tuple[Reveals, ...] = field(compare=False)  # of each move's reveals
+    script: Script | None = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        """Its seed, or the name of its round."""
+        return self.script.name if self.script else f"Seed {self.seed:#010x}"
 
     def frames(self, move: int) -> list[Frame]:
         """A move, counted from 0, wave by wave."""
         move = whole_number("move", move, 0, self.moves - 1)
-        return move_frames(
-            self.positions[move], self.columns[move], Reveals(self.reveal_keys[move])
-        )
+        return move_frames(self.positions[move], self.columns[move], self.sources[move])
 
     def __repr__(self) -> str:
         ending = ", censored" if self.censored else ""
-        return f"<Game {self.seed:#010x}: {self.score:,} points in {self.moves:,} moves{ending}>"
+        name = self.title.removeprefix("Seed ")
+        return f"<Game {name}: {self.score:,} points in {self.moves:,} moves{ending}>"
 
 
 def play(
@@ -62,14 +69,15 @@ def play(
     It is cut off if it is alive after `max_moves`. `unseal` allows the study's sealed seeds.
     """
     [seed] = cohort_seeds(seed_number("seed", seed), 1, unseal)
-    return play_on(as_policy(policy), seed, move_cap(max_moves), USUAL_OPENING)
+    with brief_interrupt(lambda: "The game was not finished."):
+        return play_on(as_policy(policy), seed, move_cap(max_moves), USUAL_OPENING)
 
 
 def play_on(policy: Policy, seed: int, max_moves: int, opening: Opening) -> Game:
     """Let a policy finish a game whose opening is given."""
     [[row]] = play_rows(policy, [seed], max_moves, opening)
     given = policy.function if type(policy) is FunctionPolicy else policy
-    return _game(seed, row["columns"], given, opening.position)
+    return _game(seed, row["columns"], given, opening)
 
 
 def replay(seed: int, columns: str | Iterable[int]) -> Game:
@@ -90,14 +98,14 @@ def replay(seed: int, columns: str | Iterable[int]) -> Game:
 
 
 def _game(
-    seed: int, digits: str, policy: Policy | PolicyFunction | None, start: Position | None = None
+    seed: int, digits: str, policy: Policy | PolicyFunction | None, opening: Opening = USUAL_OPENING
 ) -> Game:
     turns: list[Turn] = []
     totals = replay_totals(
         [seed],
         [digits],
         lambda turn, _: turns.append(turn._replace(table=turn.table.copy())),
-        start,
+        opening,
     )
     table = np.hstack([turn.table for turn in turns])
     positions = to_positions(table, [turn.clock for turn in turns])
@@ -118,5 +126,9 @@ def _game(
         tuple(np.diff([*(int(turn.scores[0]) for turn in turns), totals["score"][0]]).tolist()),
         **{name: values.item() for name, values in totals.items()},
         policy=policy,
-        reveal_keys=tuple(table[KEY_ROW].tolist()),
+        sources=tuple(
+            Reveals(key, hidden=tuple(hidden))
+            for key, *hidden in table[[KEY_ROW, *range(HIDDEN_ROW, MOVE_ROWS)]].T.tolist()
+        ),
+        script=opening.script,
     )

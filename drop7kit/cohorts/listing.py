@@ -56,11 +56,36 @@ def stored_policies(store: StoreChoice = True) -> list[StoredPolicy]:
 
 
 def _told_apart(stored: StoredPolicy, namesakes: list[StoredPolicy]) -> StoredPolicy:
-    """Versions of a user's code, and stray copies of a file, go by their files' names."""
-    ours = [each for each in namesakes if is_file_name(each.path.name, each.header.settings)]
+    """By the settings in which they differ, or else, for versions and copies, by the file."""
+    ours = [
+        each
+        for each in namesakes
+        if each.policy and is_file_name(each.path.name, each.header.settings)
+    ]
     if [stored] in (namesakes, ours):
         return stored
-    return replace(stored, label=f"{stored.label} ({stored.path.name})")
+    own, others = (
+        _numbers_in(stored.settings),
+        [each for each in namesakes if each not in (stored, *ours)],
+    )
+    theirs = [_numbers_in(each.settings) for each in others]
+    telling = [number for number in own if any(number not in each for each in theirs)]
+    is_enough = telling and own not in theirs
+    return replace(
+        stored, label=f"{stored.label} ({', '.join(telling) if is_enough else stored.path.name})"
+    )
+
+
+def _numbers_in(settings: Any, name: str = "") -> list[str]:
+    """Such as ["depth=2", "weight=-50"], however deep they lie."""
+    if isinstance(settings, dict | list):
+        parts = (
+            settings.items()
+            if isinstance(settings, dict)
+            else (("weight", each) for each in settings)
+        )
+        return [number for part in parts for number in _numbers_in(part[1], part[0])]
+    return [f"{name}={settings:.12g}"] if isinstance(settings, int | float) else []
 
 
 def list_games(store: StoreChoice = True) -> pd.DataFrame:
@@ -114,9 +139,7 @@ def find_stored(label: str, store: StoreChoice) -> StoredPolicy:
         raise TypeError(f"policy must be a label or a row of list_games(), not {label!r}")
     everything = stored_policies(store)
     matches = [each for each in everything if label in (each.label, each.path.name)]
-    matches = matches or [
-        each for each in everything if each.label == f"{label} ({each.path.name})"
-    ]
+    matches = matches or [each for each in everything if each.label.startswith(f"{label} (")]
     if not matches:
         advice = (
             suggestion(label, [each.label for each in everything]) if everything else "It is empty."

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from drop7kit.engine.cascade import ILLEGAL
 from drop7kit.engine.lockstep import GAME, SEED, Finished, Start, Turn, play_in_lockstep
 from drop7kit.engine.moves import COLUMN_ROW, FATE_ROW
+from drop7kit.engine.scripts import Script
 from drop7kit.policies.policy import ChoiceError, Choices, Policy
 from drop7kit.positions.batch import Batch, to_positions
 from drop7kit.positions.position import Position
@@ -41,6 +42,7 @@ class Opening(NamedTuple):
 
     position: Position | None = None
     columns: tuple[int, ...] = ()
+    script: Script | None = None
 
 
 USUAL_OPENING = Opening()
@@ -58,7 +60,7 @@ def play_rows(
         if turn.move < len(opening.columns):
             choices = Choices(np.full(turn.table.shape[1], opening.columns[turn.move]))
         else:
-            choices = _ask(policy, turn)
+            choices = _ask(policy, turn, opening.script)
         if turn.move == len(played):
             played = np.vstack([played, played])
         games = turn.table[GAME].view(np.int64)
@@ -67,7 +69,9 @@ def play_rows(
             counts[:, games] += choices.counts
         return choices.columns
 
-    for finished in play_in_lockstep(seeds, max_moves, choose, _start_at(opening.position)):
+    for finished in play_in_lockstep(
+        seeds, max_moves, choose, _start_at(opening.position), opening.script
+    ):
         games = finished.games
         fields = {
             "seed": finished.table[SEED].tolist(),
@@ -85,13 +89,14 @@ def _start_at(position: Position | None) -> Start | None:
     return Start(Batch.of([position]).table, position.moves_until_rise) if position else None
 
 
-def _ask(policy: Policy, turn: Turn) -> Choices:
+def _ask(policy: Policy, turn: Turn, script: Script | None) -> Choices:
     try:
         return policy.choose(turn.table, turn.clock)
     except ChoiceError as error:
         [position] = to_positions(turn.table[:, [error.index]], turn.clock)
+        game = script.name if script else f"seed {turn.table[SEED, error.index]:#010x}"
         raise PolicyError(
-            f"The policy {policy.label} failed on seed {turn.table[SEED, error.index]:#010x}, "
+            f"The policy {policy.label} failed on {game}, "
             f"move {turn.move}, in the position {position}: {error}"
         ) from error.__cause__
 
@@ -100,7 +105,7 @@ def replay_totals(
     seeds: Sequence[int],
     columns: Sequence[str],
     watch: Callable[[Turn, NDArray[Any]], None] | None = None,
-    start: Position | None = None,
+    opening: Opening = USUAL_OPENING,
 ) -> dict[str, NDArray[Any]]:
     """Each game's totals, from at least one digit of 0 to 6 each. There must be a game.
 
@@ -122,7 +127,7 @@ def replay_totals(
             return turn.table[COLUMN_ROW]
 
         for finished in play_in_lockstep(
-            all_seeds[block], lengths[block], choose, _start_at(start)
+            all_seeds[block], lengths[block], choose, _start_at(opening.position), opening.script
         ):
             for name, values in _with_legality(finished).items():
                 if name not in totals:

@@ -11,6 +11,10 @@ MOST_GAMES = 1_000_000
 _SEALED = (0x7D, 0xD7)  # first bytes
 
 
+def is_sealed(seed: int) -> bool:
+    return seed >> 24 in _SEALED
+
+
 def move_cap(max_moves: object) -> int:
     return whole_number("max_moves", max_moves, 1, MOST_MOVES)
 
@@ -26,7 +30,7 @@ def cohort_seeds(seed_start: object, games: object, unseal: bool = False) -> ran
         raise TypeError(f"unseal must be True or False, not {unseal!r}")
     # A cohort is shorter than a sealed block, so one of its ends would be inside.
     for seed in (seeds[0], seeds[-1]):
-        if seed >> 24 in _SEALED and not unseal:
+        if is_sealed(seed) and not unseal:
             raise ValueError(
                 f"Seed {seed:#010x} is sealed: the study keeps those starting 0x7d and 0xd7 for "
                 "validating a million-point policy. Choose other seeds, or pass unseal=True."

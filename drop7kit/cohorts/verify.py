@@ -64,7 +64,9 @@ def _verify_file(
     differences: list[list[str]] = []
     while players and [] not in differences:
         differences.append(_differences(players.pop(), games, workers))
-    return len(games), faults + min(differences, key=len)
+    closest = min(differences, key=len)
+    hint = ["no policy that was given plays it: if it is an earlier version, delete its file"]
+    return len(games), faults + hint * bool(closest and not stored.policy) + closest
 
 
 def _could_be(stored: StoredPolicy, policy: Policy) -> bool:

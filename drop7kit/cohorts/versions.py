@@ -49,7 +49,8 @@ def open_games(
     if found:
         file.complaint = f"those stored as {name!r} were played by other code"
         notify(
-            f"{name!r} has changed. Its earlier games stay, and its new ones go to {file.path.name}"
+            f"{name!r} has changed, or does not depend on the position alone. Its earlier games "
+            f"stay, and its new ones go to {file.path.name}"
         )
     return file, games
 

@@ -20,16 +20,23 @@ class SearchControls:
         depths, strata = ([_SAME, *range(1, most + 1)] for most in (MOST_DEPTH, MOST_STRATA))
         self.depth = labelled(widgets.Dropdown, "Depth", 125, options=depths)
         self.strata = labelled(widgets.Dropdown, "Strata", 125, options=strata)
+        self.reveals = labelled(
+            widgets.Dropdown, "Reveal samples", 180, options=[_SAME, *range(1, 11)]
+        )
         self.terminal = text_box("Terminal utility", 210, "", _SAME)
         self.weights = text_box("Leaf weights", 400, "", "such as roughness=-10, solid_cells=-900")
-        self.controls = self.depth, self.strata, self.terminal, self.weights
+        self.controls = self.depth, self.strata, self.reveals, self.terminal, self.weights
         for control in self.controls:
             status.watch(control, changed)
 
     def applied_to(self, search: Expectimax) -> Expectimax:
         """The search with these changes. A hidden control is not read, so no error can name it."""
         changes: dict[str, Any] = {}
-        for name, control in (("depth", self.depth), ("strata", self.strata)):
+        for name, control in (
+            ("depth", self.depth),
+            ("strata", self.strata),
+            ("reveal_samples", self.reveals),
+        ):
             if _is_set(control):
                 changes[name] = control.value
         if _is_set(self.terminal):

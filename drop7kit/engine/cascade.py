@@ -43,6 +43,7 @@ from drop7kit.engine.move_lists import (
     unit,
 )
 from drop7kit.engine.rules import RevealSource, drop, is_clear, is_full, poppers, rise, run_wave
+from drop7kit.engine.scripts import fall_hidden, hidden_board, raise_hidden
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     WORD_LANES,
@@ -109,22 +110,27 @@ def finish(
     chance: Chance,
     stage_log: Table,
     wave_points: Integers,
+    hidden: Integers,
 ) -> int:
     """Play out the moves that have landed. Returns how many are then in `lists.settled`.
 
     `wave_points` is None, or counts each move's points from waves apart from its score.
+    `hidden` is None, or the numbers under the covers of a lone, scripted move.
     """
     rise_is_due = moves_until_rise == 1
     while True:  # once, or twice with a rise between
         while lengths.unsettled:
             moves, count = lists.unsettled, lengths.unsettled
             lists = Lists(lists.settled, lists.spare, moves)
-            copied = _run_wave(moves, count, lists.unsettled, chance, stage_log, wave_points)
+            copied = _run_wave(
+                moves, count, lists.unsettled, chance, stage_log, wave_points, hidden
+            )
             lengths = _sort_all(lists, Lengths(lengths.settled, copied), moves, count)
         _judge(lists.settled, lengths.settled, not rise_is_due)
         if not rise_is_due:
             return lengths.settled
         _raise(lists.settled, lengths.settled, stage_log)
+        raise_hidden(hidden, chance.strata)
         lengths = _sort_all(lists, Lengths(0, 0), lists.settled, lengths.settled)
         rise_is_due = False
 
@@ -151,7 +157,13 @@ def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengt
 
 @helper
 def _run_wave(
-    moves: Table, count: int, copies: Table, chance: Chance, stage_log: Table, wave_points: Integers
+    moves: Table,
+    count: int,
+    copies: Table,
+    chance: Chance,
+    stage_log: Table,
+    wave_points: Integers,
+    hidden: Integers,
 ) -> int:
     """One wave of each move, in place. Returns the number of copies that forking made."""
     copied = 0
@@ -165,6 +177,7 @@ def _run_wave(
             cast(reveals, np.uint32) + chance.first_event,
             cast(sample, np.uint32),
             chance.strata,
+            hidden_board(hidden),
         )
         wave = run_wave(board, popping, read(totals, WAVES_BITS) + 1, source)
         _record(stage_log, POPS, board, popping, wave.points)
@@ -173,6 +186,7 @@ def _run_wave(
         if chance.forks:
             forking = which((wave.revealed != 0) & (reveals | sample == 0))
             copied = _fork(moves, start, forking, copies, copied, chance.strata.number)
+        fall_hidden(hidden, chance.strata, popping)
         _count_wave(wave_points, moves, start, count, wave.points)
 
         totals += count_bits(wave.revealed) << REVEALS_BITS.shift

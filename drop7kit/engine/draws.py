@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.engine.constants import SIZE
 from drop7kit.simd.compiler import helper, kernel
-from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, minimum, spread, view
+from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, minimum, view
 from drop7kit.simd.memory import Table, load, store
 
 # Domains keep one seed's streams apart. They spell REVL, NEXT and DISC.
@@ -34,6 +34,8 @@ class Strata(NamedTuple):
 
 # In place of a number of strata: draw as a real game does.
 UNSTRATIFIED = 0
+# Or draw nothing, because a script has fixed the number under every cover.
+SCRIPTED = -1
 
 
 @helper
@@ -116,13 +118,13 @@ def first_discs(seeds: ArrayLike) -> NDArray[np.uint64]:
 
 
 def sampled_discs(
-    keys: ArrayLike, samples: ArrayLike, strata: int, event: int
+    keys: ArrayLike, samples: ArrayLike, strata: int, events: ArrayLike
 ) -> NDArray[np.uint64]:
-    """`draw_disc` for arrays of keys and samples, which broadcast against each other."""
+    """`draw_disc` for arrays of keys, samples and events, which broadcast against each other."""
     table = np.array(
-        np.broadcast_arrays(np.asarray(keys, np.uint64), samples), np.uint64, order="C"
+        np.broadcast_arrays(np.asarray(keys, np.uint64), samples, events), np.uint64, order="C"
     )
-    _draw_discs(table.reshape(2, -1), strata, event)
+    _draw_discs(table.reshape(3, -1), strata)
     return table[0]
 
 
@@ -138,9 +140,9 @@ def _deal_first(table: Table) -> None:
         store(table, 0, start, game_disc(load_bits(table, 0, start), 0))
 
 
-@kernel("void(uint64[:, ::1], int64, int64)")
-def _draw_discs(table: Table, strata: int, event: int) -> None:
-    events, prepared = spread(event, np.uint32, WORD_LANES), prepare_strata(strata)
+@kernel("void(uint64[:, ::1], int64)")
+def _draw_discs(table: Table, strata: int) -> None:
+    prepared = prepare_strata(strata)
     for start in range(0, table.shape[1], WORD_LANES):
         key, sample = load_bits(table, 0, start), load_bits(table, 1, start)
-        store(table, 0, start, draw_disc(key, events, sample, prepared))
+        store(table, 0, start, draw_disc(key, load_bits(table, 2, start), sample, prepared))

@@ -31,6 +31,7 @@ from drop7kit.engine.moves import (
     COLUMN_ROW,
     DISC_ROW,
     FATE_ROW,
+    HIDDEN_ROW,
     KEY_ROW,
     MOVE_ROWS,
     POINTS_ROW,
@@ -41,6 +42,7 @@ from drop7kit.engine.moves import (
     WAVES_ROW,
     play_moves,
 )
+from drop7kit.engine.scripts import Script
 from drop7kit.simd.compiler import kernel
 from drop7kit.simd.lanes import WORD_LANES, count_bits, maximum, where, which
 from drop7kit.simd.memory import Table, load, store
@@ -109,8 +111,12 @@ def play_in_lockstep(
     caps: ArrayLike,
     choose: Callable[[Turn], ArrayLike],
     start: Start | None = None,
+    script: Script | None = None,
 ) -> Iterator[Finished]:
-    """Play from the opening, or from `start`. A full column ends a game, with fate ILLEGAL."""
+    """Play from the opening, or from `start`. A full column ends a game, with fate ILLEGAL.
+
+    A `script` takes the place of a lone game's seed, and caps it.
+    """
     count = np.size(seeds)
     table = np.zeros((_TOTALS + len(_SUMMED), count), np.uint64)
     table[GAME], table[SEED], table[CAP] = np.arange(count), seeds, caps
@@ -126,6 +132,10 @@ def play_in_lockstep(
 
     while table.shape[1]:
         stop_if_asked()
+        if script:
+            hidden = table[HIDDEN_ROW:MOVE_ROWS, 0]
+            table[DISC_ROW], hidden[:] = script.discs[move], script.hidden_before(move, hidden)
+            table[CAP] = np.minimum(table[CAP], len(script.discs))
         table[COLUMN_ROW] = choose(Turn(table, clock, move))
         play_moves(table, clock, strata, move * _EVENTS_A_MOVE if strata else 0)
         clock, move = after_move(clock), move + 1

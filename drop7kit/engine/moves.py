@@ -5,7 +5,7 @@ import numpy as np
 from drop7kit.engine import move_lists
 from drop7kit.engine.board import PLANES, load_board
 from drop7kit.engine.cascade import ILLEGAL, Chance, Lengths, finish, land
-from drop7kit.engine.draws import prepare_strata
+from drop7kit.engine.draws import SCRIPTED, UNSTRATIFIED, prepare_strata
 from drop7kit.engine.move_lists import (
     ORIGIN,
     TOTALS,
@@ -15,6 +15,7 @@ from drop7kit.engine.move_lists import (
     three_lists,
     unit,
 )
+from drop7kit.engine.scripts import HIDDEN_PLANES
 from drop7kit.simd.compiler import helper, kernel
 from drop7kit.simd.lanes import WORD_LANES, lane_numbers, spread
 from drop7kit.simd.memory import Table, load, store
@@ -26,7 +27,8 @@ POINTS_ROW, FATE_ROW, REVEALS_ROW, CLEARS_ROW, WAVES_ROW, RISES_ROW, BOARD_CLEAR
 )
 POSITION_ROWS = DISC_ROW + 1  # a table of positions has only the planes and the next disc
 WAVE_POINTS_ROW = BOARD_CLEARS_ROW + 1
-MOVE_ROWS = WAVE_POINTS_ROW + 1
+HIDDEN_ROW = WAVE_POINTS_ROW + 1  # and two more: zeros, unless the move is scripted
+MOVE_ROWS = HIDDEN_ROW + HIDDEN_PLANES
 
 _COUNTS = (  # in the order of their rows
     move_lists.POINTS_BITS,
@@ -54,14 +56,23 @@ def log_move(moves: Table, moves_until_rise: int, strata: int, stage_log: Table)
 def _play_moves(
     list_memory: Table, moves: Table, clock: int, strata: int, first_event: int
 ) -> None:
-    chance = Chance(prepare_strata(strata), first_event, False)
-    for first in range(0, moves.shape[1], _AT_ONCE):
-        play_some(list_memory, moves, first, min(first + _AT_ONCE, moves.shape[1]), clock, chance)
+    chance = _chance(moves, strata, first_event)
+    step = 1 if chance.strata.number == SCRIPTED else _AT_ONCE
+    for first in range(0, moves.shape[1], step):
+        play_some(list_memory, moves, first, min(first + step, moves.shape[1]), clock, chance)
 
 
 @kernel("void(uint64[:, ::1], uint64[:, ::1], int64, int64, uint64[:, ::1])")
 def _log_move(list_memory: Table, moves: Table, clock: int, strata: int, stage_log: Table) -> None:
-    _play(list_memory, moves, 0, 1, clock, Chance(prepare_strata(strata), 0, False), stage_log)
+    _play(list_memory, moves, 0, 1, clock, _chance(moves, strata, 0), stage_log)
+
+
+@helper
+def _chance(moves: Table, strata: int, first_event: int) -> Chance:
+    """A real game's moves follow their script if they have one. All of a table's do, or none."""
+    if strata == UNSTRATIFIED and moves.shape[1] and moves[HIDDEN_ROW:MOVE_ROWS, 0].any():
+        strata = SCRIPTED
+    return Chance(prepare_strata(strata), first_event, False)
 
 
 @helper
@@ -98,7 +109,8 @@ def _play(
         board, in_use = load_board(moves, start), lanes_before(stop, start)
         lengths = land(lists, lengths, board, disc, column, origin, in_use, stage_log)
         store(moves, WAVE_POINTS_ROW, start, disc & 0)
-    return finish(lists, lengths, clock, chance, stage_log, moves[WAVE_POINTS_ROW, first:])
+    wave_points, hidden = moves[WAVE_POINTS_ROW, first:], moves[HIDDEN_ROW:MOVE_ROWS, first]
+    return finish(lists, lengths, clock, chance, stage_log, wave_points, hidden)
 
 
 @helper

@@ -34,7 +34,7 @@ from drop7kit.engine.board import (
     row_run_lengths,
     with_disc,
 )
-from drop7kit.engine.draws import Strata, draw_disc
+from drop7kit.engine.draws import SCRIPTED, Strata, draw_disc
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import Lanes, cast, count_bits, square_root, which
 
@@ -48,6 +48,7 @@ class RevealSource(NamedTuple):
     event: Lanes  # how many have been drawn so far
     sample: Lanes
     strata: Strata
+    hidden: Board  # if the strata are SCRIPTED: the number under each cover
 
 
 class Wave(NamedTuple):
@@ -104,7 +105,10 @@ def hit_covers(board: Board, popping: Lanes) -> tuple[Board, Lanes]:
 @helper
 def reveal(board: Board, blank: Lanes, source: RevealSource) -> Board:
     """Each blank cell draws its number, in reading order."""
-    key, event, sample, strata = source
+    key, event, sample, strata, hidden = source
+    if strata.number == SCRIPTED:
+        ones, twos = board.ones | hidden.ones & blank, board.twos | hidden.twos & blank
+        return Board(ones, twos, board.fours | hidden.fours & blank, board.eights)
     while which(blank != 0):
         cell = first_in_reading_order(blank)
         board = with_disc(board, cell, cast(draw_disc(key, event, sample, strata), np.uint64))

@@ -32,7 +32,9 @@ class Drop7VectorEnv(VectorEnv[Arrays, NDArray[np.int64], NDArray[Any]]):
         max_moves: int = DEFAULT_MAX_MOVES,
         unseal: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,  # Gymnasium's name for max_moves
     ) -> None:
+        max_moves = max_moves if max_episode_steps is None else max_episode_steps
         self.num_envs = count = whole_number("num_envs", num_envs, 1, MOST_GAMES)
         self.single_observation_space, self.single_action_space = (
             observation_space(),

@@ -50,9 +50,14 @@ class BatchLeaf(Leaf):
         name, count = f"The leaf {self.label}", positions.shape[1]
         arrays = to_arrays(positions, clock, as_canonical=True)
         try:
-            values = np.asarray(self.values_of(*arrays), float)
+            answer = np.asarray(self.values_of(*arrays))
+            values = answer.astype(float)
         except Exception as error:
             raise LeafError(f"{name} raised {error!r}") from error
+        if answer.dtype.kind == "u" and (values >= 2**63).any():
+            raise LeafError(
+                f"{name} returned numbers that wrapped round below 0. Use boards.astype(int)."
+            )
         if values.shape not in {(count,), (count, 1)}:
             raise LeafError(f"{name} returned the shape {values.shape} for {count:,} boards")
         for index in np.flatnonzero(~(np.abs(values) <= LARGEST_NUMBER))[:1]:

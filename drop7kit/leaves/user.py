@@ -1,6 +1,8 @@
 """A function that a user wrote, as a leaf that runs inside the search."""
 
 import inspect
+import math
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -11,12 +13,18 @@ from numpy.typing import NDArray
 from drop7kit.arguments import finite_number
 from drop7kit.leaves.leaf import CompiledLeaf, Leaf, LeafError
 from drop7kit.leaves.user_kernel import FrozenFunction, LeafFunction
-from drop7kit.positions.batch import to_positions
+from drop7kit.positions.batch import Batch, to_positions
+from drop7kit.positions.fixtures import TRIPWIRE
+from drop7kit.positions.position import Position
 from drop7kit.simd.memory import Table
 from drop7kit.user_code import function_name, python_function
 
 _POSITION_ARGUMENTS = 3
 _SHAPE = "(board, next_disc, moves_until_rise)"
+
+
+class _CannotTell(Exception):
+    pass
 
 
 class UserLeaf(Leaf):
@@ -47,7 +55,32 @@ class UserLeaf(Leaf):
         self._own = {name: value for name, value in further.items() if _is_number(value)}
         parameters = inspect.signature(python_function(inner), follow_wrapped=False).parameters
         self._defaults = {name: parameters[name].default for name in self._own}
-        self.compiled()
+        self._require_pythons_values()
+
+    def _require_pythons_values(self) -> None:
+        """Compiled arithmetic can differ from Python's, most often by wrapping round below zero."""
+        some = [min(each, each.mirrored(), key=str) for each in TRIPWIRE]
+        for position in some:
+            [ours] = Leaf.table_values(self, Batch.of([position]).table, position.moves_until_rise)
+            with suppress(_CannotTell), np.errstate(all="ignore"):
+                for cells in (np.uint8, np.int64):
+                    theirs = self._in_python(position, cells)
+                    if not math.isfinite(ours) or math.isclose(
+                        ours, theirs, rel_tol=1e-4, abs_tol=1e-3
+                    ):
+                        break
+                else:
+                    raise TypeError(
+                        f"Compiled, the leaf {self.label} gives {ours:g} on {position}, but Python "
+                        f"gives {theirs:g}. Cells are unsigned, so put int() round them before you "
+                        "subtract. Write 2.0 ** n if n may be negative, and use nothing random."
+                    )
+
+    def _in_python(self, position: Position, cells: type) -> float:
+        try:
+            return float(self._frozen.call(position, self._own, cells))
+        except Exception:  # if it is the leaf's fault, a game will say so
+            raise _CannotTell from None
 
     def compiled(self) -> CompiledLeaf:
         return self._frozen.compiled(self._own)
@@ -125,6 +158,11 @@ def _further_arguments(function: Any, leading: int, given: dict[str, Any]) -> di
         leading + _POSITION_ARGUMENTS,
     )
     try:
+        if any(
+            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            for each in signature.parameters.values()
+        ):
+            raise TypeError("it cannot take *args or **kwargs, as a decorator's wrapper may")
         bound = signature.bind(*[None] * position, **given)
     except TypeError as error:
         raise TypeError(

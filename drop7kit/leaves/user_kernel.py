@@ -66,9 +66,14 @@ class FrozenFunction:
                 words.view(np.float64 if isinstance(value, float) else np.int64)[index] = value
         return CompiledLeaf(self._callbacks[kinds].address, words)
 
-    def call(self, position: Position, settings: Settings) -> float:
-        known = position.board.copy(), position.next_disc, position.moves_until_rise
-        return self.function(*self.leading, *known, *(self.further | settings).values())
+    def call(
+        self, position: Position, settings: Settings, python_cells: type | None = None
+    ) -> float:
+        """Compiled, or else as Python on a board of this type."""
+        board: Any = position.board.astype(python_cells or np.uint8)
+        arguments = board, position.next_disc, position.moves_until_rise
+        function = self.function.py_func if python_cells else self.function
+        return function(*self.leading, *arguments, *(self.further | settings).values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self.identity, self.function, self.leading, self.further
@@ -89,7 +94,8 @@ def _explaining(function: object) -> Iterator[None]:
         raise TypeError(
             f"The leaf {function_name(function)} does not compile. It must take (board, next_disc, "
             "moves_until_rise), return a number, and use only numbers, loops, numpy and other such "
-            f"functions. BatchLeaf takes any Python. Numba says:\n\n{error}"
+            "functions. Tables must be arrays or tuples, not lists or dicts. "
+            f"BatchLeaf takes any Python. Numba says:\n\n{error}"
         ) from None
 
 

@@ -1,12 +1,15 @@
-"""Rebuilding a policy from the settings that the store keeps."""
+"""Making a built-in policy from the settings that the store keeps, or from a short name."""
 
+import re
 from typing import Any
 
+from drop7kit.arguments import suggestion
 from drop7kit.leaves.blend import Blend
 from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal, LowestColumn, RandomColumn
 from drop7kit.policies.expectimax import Expectimax
+from drop7kit.policies.policy import Policy
 from drop7kit.policies.selective import SelectiveSearch
 from drop7kit.policies.vetoes.rollout import RolloutVeto
 from drop7kit.policies.vetoes.terminal import TerminalVeto
@@ -39,3 +42,21 @@ def rebuild(settings: Any) -> Any:
     if "leaf" in arguments:
         arguments["leaf"] = rebuild(arguments["leaf"])
     return _KINDS[kind](**arguments)
+
+
+def named_policy(name: str) -> Policy:
+    """From a label such as "d4s5", "d3s7m6", "d2s7 learned", "selective" or "rollout veto"."""
+    words = " ".join(re.split(r"[\s_-]+", name.strip().lower()))
+    if shape := re.fullmatch(r"d(\d+)s(\d+)(?:m(\d+))?( learned)?", words):
+        leaf, samples = LearnedLeaf() if shape[4] else FairLeaf(), int(shape[3] or 1)
+        return Expectimax(int(shape[1]), int(shape[2]), leaf=leaf, reveal_samples=samples)
+    if shape := re.fullmatch(r"selective(?: d(\d+))?(?: learned)?", words):
+        return SelectiveSearch(int(shape[1] or SelectiveSearch.depth))
+    plain = {
+        each.label: each
+        for each in (kind() for kind in _KINDS.values())
+        if isinstance(each, Policy)
+    }
+    if words not in plain:
+        raise ValueError(f"There is no built-in policy {name!r}. {suggestion(words, plain)}")
+    return plain[words]

@@ -1,6 +1,7 @@
 """Any Python function as a policy: from a position to a column, or from arrays of them."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,10 @@ from drop7kit.threads import stop_if_asked
 from drop7kit.user_code import function_name
 
 PolicyFunction = Callable[[Position], Any]
+
+
+class ProgramError(RuntimeError):
+    """An outside program hung, died or answered nonsense."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +41,10 @@ class FunctionPolicy(Policy):
     def _column(self, position: Position) -> int:
         try:
             answer = self.function(position)
+        except CancelledError:  # the cohort is stopping
+            raise
+        except ProgramError as error:
+            raise ChoiceError(str(error)) from error
         except Exception as error:
             raise ChoiceError(f"it raised {error!r}") from error
         if type(answer) is int and 0 <= answer < SIZE and not position.cells[answer]:
@@ -111,8 +120,12 @@ class BatchPolicy(FunctionPolicy):
         return {"kind": "BatchPolicy"}
 
 
+class IllegalColumnError(ChoiceError):
+    """A policy answered, but not with a legal column."""
+
+
 def _illegal(answer: object, legal: Iterable[Any], index: int = 0) -> ChoiceError:
-    error = ChoiceError(
+    error = IllegalColumnError(
         f"it chose {answer!r}, but the legal columns are {', '.join(map(str, legal))}"
     )
     error.index = index

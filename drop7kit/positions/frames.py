@@ -19,11 +19,12 @@ _MOST_FRAMES = 200  # three a wave, and each wave pops one of at most 56 discs
 
 
 class Reveals(NamedTuple):
-    """Where one move's reveal values come from: a real game's key, or a sample of the search."""
+    """Where one move's reveal values come from: a game's key or script, or a search's sample."""
 
     key: int
     sample: int = 0
     strata: int = UNSTRATIFIED
+    hidden: tuple[int, ...] = (0, 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +51,17 @@ def move_frames(position: Position, column: int, reveals: Reveals) -> list[Frame
     table = np.zeros((moves.MOVE_ROWS, 1), np.uint64)
     table[:POSITION_ROWS] = Batch.of([position]).table
     table[moves.KEY_ROW], table[moves.SAMPLE_ROW] = reveals.key, reveals.sample
+    table[moves.HIDDEN_ROW :, 0] = reveals.hidden
     table[moves.COLUMN_ROW] = require_legal(position, column)
-    reel = np.zeros((cascade.STAGE_POINTS + 1, _MOST_FRAMES), np.uint64)
-    moves.log_move(table, position.moves_until_rise, reveals.strata, reel)
+    log = np.zeros((cascade.STAGE_POINTS + 1, _MOST_FRAMES), np.uint64)
+    moves.log_move(table, position.moves_until_rise, reveals.strata, log)
 
-    reel = reel[:, reel[cascade.STAGE] != 0]
+    log = log[:, log[cascade.STAGE] != 0]
     stages = (
-        reel[cascade.STAGE],
-        unpack(reel),
-        unpack(reel[[cascade.MARKED]]),
-        reel[cascade.STAGE_POINTS],
+        log[cascade.STAGE],
+        unpack(log),
+        unpack(log[[cascade.MARKED]]),
+        log[cascade.STAGE_POINTS],
     )
     frames: list[Frame] = []
     wave = 0

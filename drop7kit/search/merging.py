@@ -6,12 +6,13 @@ Many lines of play meet, and a position needs searching only once. The slow twin
     outcome's board, and next discs    A: 2 5     B: 3     A mirrored: 5 7     B: 3
 
 1. `number_boards` finds each canonical board in a hash table. A distinct board is a row of
-   `boards`: its four planes, and the union of its outcomes' tallies.
+   `boards`: its four planes, and the union of its outcomes' tallies. `expansion.py` then writes an
+   *edge* for each sample of each move. One that dies, or cannot be played, is negative.
 
     boards                             0 is A: 2 5 7       1 is B: 3
     edges, as 8 x board + disc         2 5        11       5 7                 11
 
-2. `make_sort_keys` orders the boards, so that like ones share lanes. Say B comes first.
+2. `make_sort_keys` gives keys, by which numpy sorts like boards together. Say B comes first.
 3. `list_children` makes a child of each board and disc, and points the edges at them.
 
     children                           B3  A2  A5  A7
@@ -79,7 +80,7 @@ def _make_canonical(outcomes: Table, used: int, sheet: Table) -> None:
 def make_sort_keys(boards: Integers, found: int, keys: Integers) -> int:
     """Keys that bring like boards together, since lanes of those share the most of a leaf's work.
 
-        | where the numbered discs are, in the five right-hand columns | the board's index |
+        | the top 42 bits of the plane of numbered discs | the board's index |
 
     Returns the number of children.
     """

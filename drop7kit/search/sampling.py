@@ -62,7 +62,7 @@ from drop7kit.simd.memory import Floats, Table, load, padded, store
 
 NOT_PLAYED = -np.inf
 MOST_SAMPLES = 72  # so that the moves of the widest vector of nodes fit in a list
-# Once the moves are played, the spare list is free, and serves as a *sheet* of working figures.
+# Once the moves are played, the cascade's spare list serves as a *sheet* of working figures.
 (
     RESULT_ROW,  # by outcome: what the caller wants put on the grid
     GRID_ROW,
@@ -114,11 +114,11 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
         board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC_ROW, at, WORD_LANES)
         key = position_seed(chunk.nodes, at, chunk.level_salt) ^ REVEAL_DOMAIN
         for column in range(SIZE):
-            origin = (
-                lane_numbers(WORD_LANES) + (column * chunk.stride + node) << MOVE_BITS.shift
-            ) + key
+            move = lane_numbers(WORD_LANES) + (column * chunk.stride + node)
+            origin = (move << MOVE_BITS.shift) + key  # as sample 0: see engine/move_lists.py
             lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
-    used = finish(lists, lengths, clock, Chance(chunk.samples, 0, True), None, None)
+    chance = Chance(chunk.samples, first_event=0, forks=True)
+    used = finish(lists, lengths, clock, chance, None, None, None)  # a search keeps no records
     for row in range(LIST_ROWS):
         store(lists.settled, row, used, spread(0, np.uint64, BYTE_LANES))
     return used
@@ -140,8 +140,9 @@ def _small(number: int) -> int:
 
 @helper
 def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
-    """Fill in row TALLY, as a leaf reads it. A move that revealed has its own sample's next disc,
-    and any other stands for all the samples.
+    """Fill in row TALLY, which counts each outcome's next discs (see leaves/leaf.py).
+
+    A move that revealed has its own sample's next disc, and any other stands for all the samples.
 
     _TALLIES_ROW holds the nodes' tallies in blocks: of each sample, of all together, and of none.
     """

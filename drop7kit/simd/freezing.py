@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.np.ufunc.dufunc import DUFunc
 
 from drop7kit.user_code import is_installed, names_read, python_function
 
@@ -35,6 +36,10 @@ def _copy(value: Any, names: tuple[str, ...], copies: dict[Any, Any]) -> Any:
     elif isinstance(value, tuple):
         items = [frozen(item, names, copies) for item in value]
         value = value._make(items) if hasattr(value, "_make") else tuple(items)
+    elif isinstance(value, DUFunc) and not is_installed(value._dispatcher):
+        inner = _copy_function(value._dispatcher.py_func, copies).py_func
+        given = [each.signature for each in value._dispatcher.overloads.values()]
+        value = numba.vectorize(given if value._frozen else [])(inner)
     elif isinstance(value, ModuleType):
         value = _copy_module(value, names, copies)
     elif isinstance(python_function(value), FunctionType) and not is_installed(value):
@@ -64,7 +69,9 @@ def _copy_function(original: Any, copies: dict[Any, Any]) -> Any:
     # Numba takes every argument by position.
     code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
     cells = tuple(CellType() for _ in code.co_freevars)
-    copy = FunctionType(code, {"__name__": function.__module__}, function.__name__, None, cells)
+    # Numba's own int() leaves a cell unsigned, and a difference of two would wrap round.
+    namespace = {"__name__": function.__module__, "int": np.int64}
+    copy = FunctionType(code, namespace, function.__name__, None, cells)
     given = getattr(original, "targetoptions", {})
     options = {name: option for name, option in given.items() if name not in _UNSAFE_OPTIONS}
     copy.__defaults__ = tuple(

@@ -28,10 +28,12 @@ def study_lower_bound(values: ArrayLike, seed: int = MEAN_SEED) -> float:
     return float(np.quantile(resampled_means(values, seed_number("seed", seed)), 0.05))
 
 
-def resampled_means(values: ArrayLike, seed: int) -> NDArray[np.float64]:
-    numbers, sums = checked_numbers(values).copy(), np.empty(RESAMPLES)
+def resampled_means(
+    values: ArrayLike, seed: int, resamples: int = RESAMPLES
+) -> NDArray[np.float64]:
+    numbers, sums = checked_numbers(values).copy(), np.empty(resamples)
     step = max(_DRAWS_AT_ONCE // len(numbers), 1)
-    for start in range(0, RESAMPLES, step):
+    for start in range(0, resamples, step):
         stop_if_asked()
         _resample(numbers, seed, start * len(numbers), sums[start : start + step])
     return sums / len(numbers)

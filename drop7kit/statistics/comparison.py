@@ -95,17 +95,19 @@ def compare(games: pd.DataFrame, baseline: pd.DataFrame, column: str = "score") 
     They must have the same seeds and caps. `column` may be "moves", "adjusted_score" or any other.
     """
     ours, theirs = (
-        checked_games("games", games, [column]),
-        checked_games("baseline", baseline, [column]),
+        checked_games("games", games, ["seed", column]),
+        checked_games("baseline", baseline, ["seed", column]),
     )
     if len(unpaired := np.setxor1d(ours["seed"], theirs["seed"])):
         raise ValueError(
             f"The cohorts' seeds differ, so they are not paired: {len(unpaired):,} are in only one "
             f"of them, the first being {int(unpaired[0]):#010x}."
         )
-    if (differs := ours["max_moves"] != theirs["max_moves"]).any():
-        caps = ours["max_moves"][differs].iloc[0], theirs["max_moves"][differs].iloc[0]
+    caps = [each["max_moves"][0] for each in (ours, theirs) if "max_moves" in each]
+    if len(set(caps)) > 1:
         raise ValueError(f"The cohorts' move caps differ: max_moves is {caps[0]} and {caps[1]}.")
+    if len(caps) < 2 and (ours["censored"].any() or theirs["censored"].any()):
+        raise ValueError("Some games were cut off, and a cohort does not say at what max_moves.")
 
     differences = ours[column].astype(float) - theirs[column].astype(float)
     mean, low, high = mean_estimate(differences)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drop7kit.cohorts.game import Game
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import COLUMN_ROW, KEY_ROW, MOVE_ROWS, POSITION_ROWS
+from drop7kit.engine.moves import COLUMN_ROW, HIDDEN_ROW, KEY_ROW, MOVE_ROWS, POSITION_ROWS
 from drop7kit.positions.batch import Batch
 from drop7kit.statistics.rows import replay_checked
 
@@ -47,6 +47,7 @@ def replayed_game(game: Game) -> Replayed:
     """The moves of one game, which need not have begun at the opening."""
     positions, table = Batch.of(game.positions), np.zeros((MOVE_ROWS, game.moves), np.uint64)
     table[:POSITION_ROWS] = positions.table
-    table[COLUMN_ROW], table[KEY_ROW] = game.columns, game.reveal_keys
+    table[COLUMN_ROW], table[KEY_ROW] = game.columns, [each.key for each in game.sources]
+    table[HIDDEN_ROW:] = np.array([each.hidden for each in game.sources], np.uint64).T
     moves = Batch(table, positions.clocks)
     return Replayed(moves, np.zeros(game.moves, np.intp), np.arange(game.moves))

@@ -21,7 +21,11 @@ def checked_games(name: str, games: object, columns: Iterable[str]) -> pd.DataFr
         raise TypeError(f"{name} must be a DataFrame from run_cohort, not {type(games).__name__}")
     if games.empty:
         raise ValueError(f"{name} has no games")
-    for column in ("seed", "max_moves", "censored", *columns):
+    for column in (
+        *(name for name in ("seed", "max_moves") if name in games),
+        "censored",
+        *columns,
+    ):
         if column not in games:
             advice = suggestion(column, map(str, games))
             advice = "luck_adjusted adds it." if column == "adjusted_score" else advice
@@ -33,11 +37,13 @@ def checked_games(name: str, games: object, columns: Iterable[str]) -> pd.DataFr
                 f"The column {column!r} of {name} must hold a number for every game, as it does "
                 "from run_cohort and load_games"
             )
-    if len(caps := games["max_moves"].unique()) > 1:
+    if len(caps := set(games.get("max_moves", ()))) > 1:
         raise ValueError(
             f"{name} mixes games with the move caps {', '.join(map(str, sorted(caps)))}, whose "
             "scores cannot be averaged. Keep the rows of one max_moves."
         )
+    if "seed" not in games:  # the study protects some
+        return games
     repeated = games["seed"][games["seed"].duplicated()]
     if len(repeated):
         raise ValueError(f"{name} has seed {int(repeated.iloc[0]):#010x} more than once")

@@ -13,16 +13,17 @@ STEADY_STATE = {
     "reveals": SIZE / MOVES_PER_RISE,
 }
 
-_MEANS = ("score", "moves", "rises", "occupancy")
+_MEANS = ("score", "moves", "rises", "occupancy", "adjusted_score")
 
 
 def summary(games: pd.DataFrame) -> pd.DataFrame:
     """A table of a frame from `run_cohort`, with the columns value, low and high.
 
     It has means with 95% intervals, then facts about the sample. Censored games keep their score.
+    A mean is left out unless every game has its number.
     """
-    games = checked_games("games", games, _MEANS)
-    names = [*_MEANS, *(["adjusted_score"] if "adjusted_score" in games else [])]
+    games = checked_games("games", games, ["score"])
+    names = [name for name in _MEANS if name in games and games[name].notna().all()]
     score = games["score"]
     rows = {
         f"mean {name.replace('_', ' ')}": mean_estimate(games[name]).within(0) for name in names

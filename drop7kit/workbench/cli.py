@@ -1,9 +1,10 @@
 """The `drop7kit` command."""
 
 import argparse
+import os
 import pkgutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,11 +16,15 @@ from drop7kit.cohorts.seeds import MOST_GAMES
 from drop7kit.cohorts.verify import verify
 from drop7kit.cohorts.workspace import find_workspace
 from drop7kit.display.tables import table
+from drop7kit.exchange.server import answers, read_position
 from drop7kit.files import visible_files
+from drop7kit.policies.catalogue import named_policy
+from drop7kit.policies.function import as_policy
 from drop7kit.training.run import DEFAULT_MOVES, train
 from drop7kit.workbench.new_workspace import init_workspace
 
 _INTERRUPTED = 130
+_ONE_MOVE = ("board", "next", "rise")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -91,6 +96,13 @@ def _parser() -> argparse.ArgumentParser:
     option("--seed", default=0, help="picks the sample (default: 0)")
     option("--store", **store)
     option("--workers", **workers)
+
+    option = command("serve", _serve)
+    option(
+        "policy", metavar="POLICY", help='such as d4s5, "d2s7 learned", selective, or MODULE:NAME'
+    )
+    for part in _ONE_MOVE:
+        option(f"--{part}", help="with the other two: print this position's column, and stop")
 
     option = command("train", _train)
     option("output", type=Path, metavar="FILE", help="where the leaf goes, such as my-leaf.npz")
@@ -199,8 +211,28 @@ def _imported(name: str) -> list[Any]:
     try:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"--policy {name} cannot be imported: {error}") from None
+        raise ValueError(f"{name} cannot be imported: {error}") from None
     return list(found) if isinstance(found, list | tuple) else [found]
+
+
+def _serve(options: Any) -> None:
+    """Speak the study's D7P protocol on standard input and output."""
+    # Whatever the policy or its libraries print goes to standard error from here on.
+    protocol = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", newline="\n")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    name = options.policy
+    found = _imported(name) if ":" in name else [named_policy(name)]
+    if len(found) != 1:
+        raise ValueError(f"{name} must be one policy, not {len(found)}")
+    policy = as_policy(found[0])
+    if given := [
+        word for part in _ONE_MOVE if vars(options)[part] for word in (part, vars(options)[part])
+    ]:
+        lines: Iterable[object] = [policy(read_position(given))]
+    else:
+        lines = answers(policy, (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer))
+    for line in lines:
+        print(line, file=protocol, flush=True)
 
 
 def _train(options: Any) -> None:

@@ -24,6 +24,7 @@ _READERS: dict[str, Reader] = {
     "output": values.optional(values.text),
     "depth": values.count,
     "strata": values.count,
+    "reveal_samples": values.count,
     "terminal_utility": values.number,
 }
 _FOR_COHORTS = ("seed_start", "games", "max_moves", "workers", "store", "scheduler")

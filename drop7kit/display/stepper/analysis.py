@@ -58,7 +58,9 @@ class AnalysedGame:
     def with_move(self, move: int, column: int) -> Self:
         """The game up to this move and the user's column there. It is open, unless that ends it."""
         columns = (*self.game.columns[:move], require_legal(self.game.positions[move], column))
-        game = play_on(FirstLegal(), self.game.seed, move + 2, Opening(self.start, columns))
+        game = play_on(
+            FirstLegal(), self.game.seed, move + 2, Opening(self.start, columns, self.game.script)
+        )
         yours = (*(each for each in self.yours if each < move), move)
         return replace(self, game=game, yours=yours, is_open=game.moves > len(columns))
 
@@ -66,7 +68,7 @@ class AnalysedGame:
         """The policy finishes an open game."""
         if not self.is_open:
             return self
-        numbers, opening = count(), Opening(self.start, self.game.columns[:-1])
+        numbers, opening = count(), Opening(self.start, self.game.columns[:-1], self.game.script)
         counted = _Counted(self.policy, lambda: report(next(numbers), None))
         game = play_on(counted, self.game.seed, self.played + DEFAULT_MAX_MOVES, opening)
         is_first_player = self.played == len(self.yours)

@@ -7,7 +7,7 @@ import ipywidgets as widgets
 from drop7kit.display.stepper.cursor import Cursor
 from drop7kit.display.stepper.tab import Tab
 from drop7kit.display.widgets import Status, classed, html, row, set_visible
-from drop7kit.positions.frames import Frame, Reveals, move_frames
+from drop7kit.positions.frames import Frame, move_frames
 
 
 class MoveTab(Tab):
@@ -33,10 +33,9 @@ class MoveTab(Tab):
     def draw(self, cursor: Cursor, studied: None) -> None:
         game = cursor.analysed.game
         if not cursor.blind:
-            key = game.reveal_keys[cursor.move]
-            self._frames = move_frames(cursor.root, cursor.column, Reveals(key))
+            self._frames = move_frames(cursor.root, cursor.column, game.sources[cursor.move])
             news = (
-                f"Column {cursor.column} scores {self._points:,} points, with this seed's reveals."
+                f"Column {cursor.column} scores {self._points:,} points, with this game's reveals."
             )
         elif cursor.move:  # the coming move's reveals would be a look into the future
             self._frames = game.frames(cursor.move - 1)

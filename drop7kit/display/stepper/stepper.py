@@ -121,7 +121,10 @@ class Stepper(Panel):
         analysed = self.cursor.analysed
         if not analysed.played:
             raise ValueError("No move has been played yet. The stepper's .position is on show.")
-        game, opening = analysed.game, Opening(analysed.start, analysed.game.columns)
+        game, opening = (
+            analysed.game,
+            Opening(analysed.start, analysed.game.columns, analysed.game.script),
+        )
         if analysed.is_open:
             game = play_on(analysed.policy, game.seed, analysed.played, opening)
         return replace(game, policy=None) if analysed.yours else game
@@ -259,4 +262,4 @@ def _analysed(game: object, policy: Policy | PolicyFunction | None) -> AnalysedG
     game = game or play(shown, COHORT_A)
     player = as_policy(known) if (known := game.policy or policy) else None
     # A game need not have begun at the opening, and a branch of it must begin where it did.
-    return AnalysedGame(game, f"Seed {game.seed:#010x}", shown, player, start=game.positions[0])
+    return AnalysedGame(game, game.title, shown, player, start=game.positions[0])

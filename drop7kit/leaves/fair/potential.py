@@ -155,7 +155,8 @@ def _has(plane: Lanes, cell: int) -> Lanes:
 
 
 @helper
-def _power_of_two(records: Scratch, at: int, lane: int) -> Lanes:
+def _recorded(records: Scratch, at: int, lane: int) -> Lanes:
+    """One of a record's doubles, from its top 16 bits."""
     return view(at_top_of_words(some_lanes(records, at, lane, WORD_LANES)), np.float64)
 
 
@@ -177,14 +178,14 @@ def _rounded(fraction: Lanes, limit: int) -> Lanes:
 @helper
 def _unreleased(records: Scratch, at: int, lane: int) -> Lanes:
     """1 - release, along one line."""
-    return 1 - _power_of_two(records, at, lane) - _power_of_two(records, at + 1, lane)
+    return 1 - _recorded(records, at, lane) - _recorded(records, at + 1, lane)
 
 
 @helper
 def _stuck_across(step: int, records: Scratch, cell: int, lane: int) -> Lanes:
     """How stuck a disc is, counting only the direction across the line that `step` runs along."""
     add, release = (ADD + 1, COLUMN_RELEASE) if step == RIGHT else (ADD, ROW_RELEASE)
-    no_add = 1 - _power_of_two(records, cell * RECORD + add, lane)
+    no_add = 1 - _recorded(records, cell * RECORD + add, lane)
     return no_add * _unreleased(records, cell * RECORD + release, lane)
 
 
@@ -198,13 +199,13 @@ def _sum_potentials(
     while cells:
         cell, cells = _take_cell(cells)
         record = cell * RECORD
-        no_row_add = 1 - _power_of_two(records, record + ADD, lane)
-        column_add = _power_of_two(records, record + ADD + 1, lane)
+        no_row_add = 1 - _recorded(records, record + ADD, lane)
+        column_add = _recorded(records, record + ADD + 1, lane)
         # Fused or not, this is rounded alike: a product with a power of two is exact.
         no_add = multiply_add(no_row_add * -1, column_add, no_row_add)
         no_release = _unreleased(records, record + ROW_RELEASE, lane)
         no_release *= _unreleased(records, record + COLUMN_RELEASE, lane)
-        no_adds += no_add
+        no_adds += no_add  # it has few enough bits to be a whole number of steps already
         no_releases += _in_steps(no_release)
         stuck[_MARGIN + cell] = own = _rounded(no_add * no_release, _SUM_LIMIT)
         dead = where(some_lanes(overshot, cell, lane, WORD_LANES) > 127, dead + own, dead)

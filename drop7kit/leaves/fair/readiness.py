@@ -2,7 +2,7 @@
 
 The slow twin is the first half of `fair_features` in tests/plain/leaf.py. The terms are:
 
-    ready(k)       1 if one more disc would do it, 1/2 if two, 1/4 if three, ...; 0 if none can
+    ready(k)       for a line that lacks k discs: 1, 1/2, 1/4, ... for k = 1, 2, 3, ...; else 0
     either(A, B)   the chance of at least one of two things: A + B(1 - A)
     add            either(ready by discs added to its row, ready by discs added to its column)
     release        for a row run or column that is x discs too long: ready(x) times the x-th
@@ -85,6 +85,8 @@ def find_readiness(columns: Columns, cells: int, records: Scratch, overshot: Scr
         value, key, height = discs.values[cell], keys[cell], columns.heights[column]
         records[cell * RECORD + ADD] = _top_bits(discs.row_adds[cell])
         records[cell * RECORD + ADD + 1] = _top_bits(halvings(value - height))
+        # A line of n discs is x = n - value too long, so its awaited disc is x - 1 places after its
+        # first. Where x < 1 that place is nonsense, but ready(x) is then zero.
         awaited = _awaited(sorted_rows, row * RIGHT, discs.run_ends[cell] - value, key)
         _write_release(
             records, cell * RECORD + ROW_RELEASE, awaited, discs.run_lengths[cell] - value
@@ -114,6 +116,7 @@ def _add_key(by_row: Lanes, by_column: Lanes) -> Lanes:
 def _write_release(records: Scratch, at: int, key: Lanes, leavers: Lanes) -> None:
     """Unpack the awaited disc's key, and write XA and XB(1 - A)."""
     near_a, near_b = key >> _B_BITS, key & _B_NEVER
+    # A far key gives its a by subtraction. For a near one that gives no more than near_a does.
     a = maximum(near_a, maximum(key, _FAR_KEYS) - _FAR_KEYS)
     # B counts only if 0 < a < _FAR: where a is 0, A is 1 already. Bytes wrap, so 0 - 1 is large.
     b = where((a - 1 < _FAR - 1) & (near_b != _B_NEVER), near_b, NEVER)
@@ -130,6 +133,8 @@ def _less_a_part(power_of_two: Lanes, times: Lanes) -> Lanes:
 
         P       | exponent     | 0000 |
         3/4 P   | exponent - 1 | 1000 |     32 >> 2 steps lower
+
+    For any other `times`, the caller's P is already too small to count.
     """
     return power_of_two - (32 >> times)
 

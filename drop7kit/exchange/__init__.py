@@ -1,0 +1,1 @@
+"""Exchanging work with the study: its rounds, its protocol and its files of results."""
