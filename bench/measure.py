@@ -179,6 +179,8 @@ def policies() -> dict:
     learned, positions = d7.LearnedLeaf(), untuned(60)
     timed = [d7.Expectimax(*shape) for shape in ((1, 7), (2, 7), (3, 7), (4, 5), (4, 7))]
     timed += [d7.Expectimax(depth, 7, leaf=learned) for depth in (1, 2, 3)]
+    factored = (2, 2), (2, 6), (3, 2), (3, 6), (4, 2)
+    timed += [d7.Expectimax(depth, 7, reveal_samples=count) for depth, count in factored]
     timed += [d7.SelectiveSearch(3), d7.SelectiveSearch(), d7.RolloutVeto(), d7.TerminalVeto()]
     results = {}
     for policy in timed:

@@ -15,9 +15,9 @@ from helpers import wait_until
 from playwright.sync_api import expect, sync_playwright
 
 import drop7kit as d7
+from drop7kit.cohorts.workspace import init_workspace
 from drop7kit.display.stepper.timeline import places
 from drop7kit.positions.picture import column_centre
-from drop7kit.workbench.new_workspace import init_workspace
 
 pytestmark = pytest.mark.slow
 PATIENCE = 120_000  # milliseconds; only a hang takes this long

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 
+import numpy as np
 import pytest
 import yaml
 from helpers import ROOT, SHIPPED, run_python
@@ -33,6 +34,13 @@ def test_a_cold_compile_for_another_processor_says_so_and_gives_the_same_bits(pr
     )
     assert out.strip() == d7.probes.signature()
     assert "compiling 'fair leaf'" in errors
+
+
+def test_nothing_depends_on_numpys_vector_sorts():
+    """They order equal items otherwise than its plain ones, which ARM processors use."""
+    code = "print(d7.probes.game_positions(d7.run_cohort(d7.LowestColumn(), 0, 99)).positions())"
+    plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(np._core._multiarray_umath.__cpu_dispatch__)}
+    assert run_python(code, **plain)[0] == run_python(code)[0]
 
 
 def test_other_packages_caches_are_not_moved():

@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, run_module
 
 import drop7kit as d7
-from drop7kit.workbench.new_workspace import init_workspace
+from drop7kit.cohorts.workspace import init_workspace
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

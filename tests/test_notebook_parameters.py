@@ -20,7 +20,7 @@ from drop7kit.statistics import sweeps
 
 SEEDS = (0x40000000, 0x40001000)
 COHORT = {"seed_start": SEEDS, "games": (2, 3), "max_moves": (8, 13)}
-SEARCH = {"depth": (1, 2), "strata": (3, 4)}
+SEARCH = {"depth": (1, 2), "strata": (3, 4), "reveal_samples": (1, 2)}
 # For each parameter, the value of a small run, and another that must give another result.
 TRIALS = {
     "start-here": COHORT,
@@ -41,7 +41,23 @@ TRIALS = {
         "horizon": (5, 1),  # futures of a single move seldom differ
         "tuning_seed_start": (0x40002000, 0x40003000),
     },
-    "terminal-utility-sweep": COHORT | SEARCH | {"terminal_utility": (-1e4, -1e3)},
+    "terminal-utility-sweep": COHORT
+    | SEARCH
+    | {
+        "terminal_utility": (-1e4, -1e3),
+        "fresh_utility": (-1e4, -1e3),
+        "fresh_seed_start": (0x40002000, 0x40003000),
+        "fresh_games": (2, None),
+    },
+    "finding-09-reveal-samples": COHORT
+    | {
+        "max_moves": (2, 6),
+        "depth": ("1, 2", 1),
+        "reveal_samples": (2, 3),
+        "more_reveal_samples": (4, 5),
+        "study_seed_start": (0x40002000, 0x40003000),
+        "study_games": (1, 2),
+    },
     "finding-05-chance-strata": COHORT
     | {
         "depth": ("1, 2", 1),
@@ -191,7 +207,11 @@ def test_every_notebook_answers_on_one_game_of_two_moves(name):
 )
 def test_the_sweep_refuses_a_setting_that_its_policy_lacks(policy, unused):
     with pytest.raises(ValueError, match=f"has no setting '{unused}'"):
-        answer("sweep-a-setting", policy=policy, **{"depth": None, "strata": None, unused: 3})
+        answer(
+            "sweep-a-setting",
+            policy=policy,
+            **{"depth": None, "strata": None, "reveal_samples": None, unused: 3},
+        )
 
 
 def test_the_sweep_calls_no_losing_value_the_best():

@@ -140,7 +140,7 @@ def test_every_built_in_policy_is_in_the_catalogue():
     exported = [
         each for each in vars(d7).values() if isinstance(each, type) and issubclass(each, d7.Policy)
     ]
-    for kind in set(exported) - {d7.Policy, d7.BatchPolicy}:
+    for kind in set(exported) - {d7.Policy, d7.BatchPolicy, d7.D7PProgram}:
         assert catalogue.rebuild(kind().settings()) == kind()
 
 

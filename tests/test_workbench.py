@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 import drop7kit as d7
 import drop7kit_pytest
 from drop7kit import notices
-from drop7kit.workbench import new_workspace
+from drop7kit.cohorts import workspace as workspaces
 from drop7kit.workbench.cli import main
 
 TABLE = pd.DataFrame({"mean": [1.5]})
@@ -102,7 +102,7 @@ def test_init_copies_no_leftovers_and_touches_no_bystander(tmp_path, monkeypatch
         shipped.with_name(name).touch()
     (mine := folder / "notebooks" / "mine.partial").parent.mkdir(parents=True)
     mine.write_text("mine")
-    monkeypatch.setattr(new_workspace, "shipped_folder", lambda: tmp_path)
+    monkeypatch.setattr(workspaces, "shipped_folder", lambda: tmp_path)
     assert main(["init", str(folder)]) == 0
     assert {path.name for path in mine.parent.iterdir()} == {"mine.ipynb", "mine.partial"}
     assert mine.read_text() == "mine"

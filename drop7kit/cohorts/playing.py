@@ -116,8 +116,10 @@ def replay_totals(
     digits = np.frombuffer("".join(columns).encode(), np.uint8) - _ZERO
     starts, all_seeds = lengths.cumsum() - lengths, np.array(seeds, np.uint64)
     totals: dict[str, NDArray[Any]] = {}
-    # Games of like length go together, so that the lanes stay full.
-    for block in np.array_split(lengths.argsort(), -(-len(lengths) // _REPLAYS_AT_ONCE)):
+    # Games of like length go together, so that the lanes stay full. Unless the sort is stable, the
+    # order of equals depends on the processor.
+    order = lengths.argsort(kind="stable")
+    for block in np.array_split(order, -(-len(lengths) // _REPLAYS_AT_ONCE)):
 
         def choose(turn: Turn, block: NDArray[Any] = block) -> NDArray[Any]:
             games = block[turn.table[GAME].view(np.int64)]

@@ -1,12 +1,17 @@
-"""Where games are kept."""
+"""Workspaces, where notebooks and games are kept: finding one, and making one."""
 
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from drop7kit.files import visible_files, write_atomically
+
 HOME = "DROP7KIT_HOME"
 StoreChoice = bool | str | os.PathLike[str]
+
+_CONTENTS = (("notebooks", "*.ipynb"), ("data", "*.csv"), ("data", "*.json"))
+_GITIGNORE = "data/store.lock\ndata/set-aside/\n*.partial\n.ipynb_checkpoints/\n"
 
 
 def find_workspace() -> Path | None:
@@ -49,3 +54,23 @@ def store_folder(store: StoreChoice) -> Path | None:
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"store must be a folder, but {store} is a file")
     return folder
+
+
+def init_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Copy the shipped files into `folder`. Returns those written, and those already there."""
+    shipped = shipped_folder()
+    written, kept = [], []
+    sources = [path for part, kind in _CONTENTS for path in visible_files(shipped / part, kind)]
+    for source in sources:
+        target = folder / source.relative_to(shipped)
+        if target.exists() or target.is_symlink():
+            kept.append(target)
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # A half-copied file would pass for the user's own next time.
+        write_atomically(target, source.read_bytes())
+        written.append(target)
+    ignore = folder / ".gitignore"
+    if not (ignore.exists() or ignore.is_symlink()):
+        ignore.write_text(_GITIGNORE)
+    return written, kept

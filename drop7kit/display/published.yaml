@@ -6,7 +6,7 @@
 #   {text, by, reason}   off by exactly that, for a reason that the notebook gives.
 
 audit 02 fixtures:
-  settings: {depth: 4, strata: 5, terminal_utility: -1000000, leaf_weights: {}}
+  settings: {depth: 4, strata: 5, reveal_samples: 1, terminal_utility: -1000000, leaf_weights: {}}
   figures:
     initial: {leaf: "-4,057.5", spread: "217.2", work at d3s5: "38,430"}
     manual:
@@ -40,7 +40,7 @@ other cohorts:
     lowest column from 0xa51d0000: {mean score: "100,050"}
 
 audit 02 coverage:
-  settings: {depth: 4, strata: 5, sample_size: 20000}
+  settings: {depth: 4, strata: 5, reveal_samples: 1, sample_size: 20000}
   figures:
     synthetic:
       5 distinct: {text: "62.65%", within: 0.5}
@@ -67,7 +67,7 @@ audit 02 leading features:
     synthetic: {the first: rise_pressure, of its seven also among our seven: "7"}
 
 audit 06:
-  settings: {<<: *cohort_a, sample_size: 24}
+  settings: {<<: *cohort_a, reveal_samples: 1, sample_size: 24}
   figures:
     d4s5: {within a move: {text: "34.3%", within: 5}, within a node: {text: "32.9%", within: 5}}
     d4s7: {within a move: {text: "31.1%", within: 5}, within a node: {text: "30.2%", within: 5}}
@@ -137,7 +137,7 @@ finding 03 diagnostic:
       at its best ratio: {text: "16", by: -4, reason: its arithmetic}
 
 finding 04:
-  settings: {<<: *cohort_a, depth: 4, strata: 5}
+  settings: {<<: *cohort_a, depth: 4, strata: 5, reveal_samples: 1}
   figures:
     "-100,000": {mean score: "320,161", mean moves: "92.92", wins-ties-losses: 4-29-31}
     "-300,000": {mean score: "321,652", mean moves: "93.98", wins-ties-losses: 1-62-1}
@@ -179,6 +179,16 @@ finding 05 work:
     d3s7: {work: "156,834"}
     d4s5: {work: "1,296,034"}
     d4s7: {work: "4,956,614"}
+
+finding 09:
+  settings: {study_seed_start: 0xa51d1000, study_games: 64, max_moves: 2000}
+  figures:
+    d3s7m3:
+      {mean score: "337,306", mean moves: "98.70", difference: "+24,980", bootstrap bound: "-23,451", wins-ties-losses: 32-0-32}
+    d3s7m6:
+      {mean score: "376,442", mean moves: "109.45", difference: "+64,116", bootstrap bound: "+7,475", wins-ties-losses: 36-0-28}
+    d4s7m2:
+      {mean score: "356,548", mean moves: "103.64", difference: "-41,950", bootstrap bound: "-100,137", wins-ties-losses: 28-0-36}
 
 terminal veto:
   settings: {fitting_seed_start: 0x3d6e4000, max_moves: 1000}

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from drop7kit.cohorts.cohort import run_cohort
 from drop7kit.engine.board import PLANES
 from drop7kit.engine.constants import after_move
+from drop7kit.engine.moves import POSITION_ROWS
 from drop7kit.leaves.fair.leaf import FairLeaf
 from drop7kit.leaves.fair.weights import RISE_AWARE_WEIGHTS
 from drop7kit.leaves.leaf import LEAF_SIGNATURE, CompiledLeaf
@@ -22,15 +23,21 @@ from drop7kit.policies.expectimax import REFERENCE, Expectimax, require_search
 from drop7kit.policies.selective import SelectiveSearch
 from drop7kit.positions.batch import Batch
 from drop7kit.positions.position import Position
-from drop7kit.probes.boards import game_positions, searchable
+from drop7kit.probes.boards import searchable
 from drop7kit.search.expansion import NO_MOVE, Expansion
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.tree import Search
 from drop7kit.search.work import worst_case_work
 from drop7kit.simd.compiler import callback
 from drop7kit.simd.memory import Table
+from drop7kit.statistics.rows import replay_checked
 
 _MOST_CENSUS_WORK = worst_case_work(5, 7)  # the census holds a whole level in memory
+# The signature hashes these games' positions in this order.
+_SIGNATURE_SEEDS = [
+    *(14, 24, 17, 1, 9, 10, 12, 7, 16, 26, 30, 31, 8, 20, 13, 35, 28, 18, 2, 15),
+    *(5, 4, 6, 11, 25, 23, 21, 19, 34, 33, 32, 0, 36, 37, 38, 39, 27, 29, 3, 22),
+]
 
 
 @callback(LEAF_SIGNATURE)
@@ -133,7 +140,14 @@ def _distinct_boards(level: Expansion) -> dict[str, int]:
 
 def signature() -> str:
     """One hash of every bit of many leaf and search values. It is the same on every processor."""
-    boards = game_positions(run_cohort(LowestColumn(), 0, 40, store=False))
+    games, turns = (
+        run_cohort(LowestColumn(), 0, 40, store=False, progress=False).loc[_SIGNATURE_SEEDS],
+        list[tuple[Table, int]](),
+    )
+    replay_checked(
+        games, lambda turn, _: turns.append((turn.table[:POSITION_ROWS].copy(), turn.clock))
+    )
+    boards = Batch.joined(turns)
     positions, digest = boards.positions()[::60], hashlib.sha256()
     for leaf in (FairLeaf(), FairLeaf(roughness=-30, **RISE_AWARE_WEIGHTS), LearnedLeaf()):
         digest.update(leaf.values(boards).tobytes())

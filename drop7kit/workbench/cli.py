@@ -14,14 +14,13 @@ from drop7kit.arguments import suggestion, whole_number
 from drop7kit.cohorts.listing import list_games
 from drop7kit.cohorts.seeds import MOST_GAMES
 from drop7kit.cohorts.verify import verify
-from drop7kit.cohorts.workspace import find_workspace
+from drop7kit.cohorts.workspace import find_workspace, init_workspace
 from drop7kit.display.tables import table
 from drop7kit.exchange.server import answers, read_position
 from drop7kit.files import visible_files
 from drop7kit.policies.catalogue import named_policy
 from drop7kit.policies.function import as_policy
 from drop7kit.training.run import DEFAULT_MOVES, train
-from drop7kit.workbench.new_workspace import init_workspace
 
 _INTERRUPTED = 130
 _ONE_MOVE = ("board", "next", "rise")

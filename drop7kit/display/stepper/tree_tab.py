@@ -111,6 +111,8 @@ def _terms(node: Node) -> str:
     if not hasattr(leaf, "terms"):
         return html(f"{leaf!r} has no terms to show.")
     terms = leaf.terms(node.position)
-    terms = terms[terms["contribution"] != 0].sort_values("contribution", key=abs, ascending=False)
+    terms = terms[terms["contribution"] != 0].sort_values(
+        "contribution", key=abs, ascending=False, kind="stable"
+    )
     terms.loc["sum", "contribution"] = terms["contribution"].sum()
     return html(table(terms, {"value": ",.3f", "contribution": ",.1f"}))
