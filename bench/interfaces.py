@@ -34,7 +34,7 @@ def few_discs(board, next_disc, moves_until_rise):
 def tall(board, next_disc, moves_until_rise, weight=-100.0):
     count = 0
     for column in range(7):
-        count += (board[0, column] > 0) + (board[1, column] > 0)
+        count += int(board[0, column] > 0) + int(board[1, column] > 0)
     return weight * count
 
 

@@ -231,12 +231,14 @@ def test_two_leaves_of_one_name_in_a_sweep(played):
     assert d7.list_games()["policy"].nunique() == 3
 
 
-def test_a_leaf_gives_pythons_values_or_is_refused():
+def test_a_leaf_does_not_differ_from_python_unnoticed(capsys):
     walked = d7.FIXTURES["walked"]
     assert d7.UserLeaf(lambda b, d, m: int(b[0, 0]) - int(b[6, 0]))(walked) == -8
-    for wrong in (lambda b, d, m: -10.0 * abs(b[0, 0] - b[6, 0]), lambda b, d, m: 2 ** (m - d)):
-        with pytest.raises(TypeError, match="but Python gives"):
-            d7.UserLeaf(wrong)
+    with pytest.raises(TypeError, match="Cells are unsigned"):
+        d7.UserLeaf(lambda b, d, m: -10.0 * abs(b[0, 0] - b[6, 0]))
+    assert "but Python gives" not in capsys.readouterr().err
+    assert d7.UserLeaf(lambda b, d, m: (b[6, 0] > 0) + (b[6, 1] > 0))(walked) == 2
+    assert "but Python gives 1" in capsys.readouterr().err
     with pytest.raises(TypeError, match=r"cannot take \*args"):
         d7.UserLeaf(lambda *arguments: 0.0)
     with pytest.raises(ValueError, match="wrapped round"):

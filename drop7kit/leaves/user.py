@@ -1,7 +1,6 @@
 """A function that a user wrote, as a leaf that runs inside the search."""
 
 import inspect
-import math
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from drop7kit.arguments import finite_number
 from drop7kit.leaves.leaf import CompiledLeaf, Leaf, LeafError
 from drop7kit.leaves.user_kernel import FrozenFunction, LeafFunction
+from drop7kit.notices import notify
 from drop7kit.positions.batch import Batch, to_positions
 from drop7kit.positions.fixtures import TRIPWIRE
 from drop7kit.positions.position import Position
@@ -20,11 +20,8 @@ from drop7kit.simd.memory import Table
 from drop7kit.user_code import function_name, python_function
 
 _POSITION_ARGUMENTS = 3
+_WRAPPED = 1e12  # far above any score, and far below a small multiple of 2^64
 _SHAPE = "(board, next_disc, moves_until_rise)"
-
-
-class _CannotTell(Exception):
-    pass
 
 
 class UserLeaf(Leaf):
@@ -55,32 +52,30 @@ class UserLeaf(Leaf):
         self._own = {name: value for name, value in further.items() if _is_number(value)}
         parameters = inspect.signature(python_function(inner), follow_wrapped=False).parameters
         self._defaults = {name: parameters[name].default for name in self._own}
-        self._require_pythons_values()
+        self._compare_with_python()
 
-    def _require_pythons_values(self) -> None:
-        """Compiled arithmetic can differ from Python's, most often by wrapping round below zero."""
-        some = [min(each, each.mirrored(), key=str) for each in TRIPWIRE]
-        for position in some:
+    def _compare_with_python(self) -> None:
+        """A difference of unsigned cells wraps round, which is never meant. Other gaps may be."""
+        for position in (min(each, each.mirrored(), key=str) for each in TRIPWIRE):
             [ours] = Leaf.table_values(self, Batch.of([position]).table, position.moves_until_rise)
-            with suppress(_CannotTell), np.errstate(all="ignore"):
-                for cells in (np.uint8, np.int64):
-                    theirs = self._in_python(position, cells)
-                    if not math.isfinite(ours) or math.isclose(
-                        ours, theirs, rel_tol=1e-4, abs_tol=1e-3
-                    ):
-                        break
-                else:
-                    raise TypeError(
-                        f"Compiled, the leaf {self.label} gives {ours:g} on {position}, but Python "
-                        f"gives {theirs:g}. Cells are unsigned, so put int() round them before you "
-                        "subtract. Write 2.0 ** n if n may be negative, and use nothing random."
-                    )
+            theirs = [self._in_python(position, cells) for cells in (np.uint8, np.int64)]
+            if np.isnan([ours, *theirs]).any() or np.isclose(ours, theirs, 1e-4, 1e-3).any():
+                continue
+            news = (
+                f"compiled, the leaf {self.label} gives {ours:g} on {position}, but Python gives "
+                f"{theirs[1]:g}"
+            )
+            if abs(ours) > _WRAPPED > abs(theirs[1]):
+                raise TypeError(
+                    f"Once {news}. Cells are unsigned: put int() round them to subtract."
+                )
+            notify(f"{news}. Searches use the compiled value.")
+            return
 
     def _in_python(self, position: Position, cells: type) -> float:
-        try:
+        with suppress(Exception), np.errstate(all="ignore"):  # a game will report a real fault
             return float(self._frozen.call(position, self._own, cells))
-        except Exception:  # if it is the leaf's fault, a game will say so
-            raise _CannotTell from None
+        return np.nan
 
     def compiled(self) -> CompiledLeaf:
         return self._frozen.compiled(self._own)
