@@ -80,7 +80,10 @@ def _cost(run: _Run) -> Result:
     return leaf_probes.leaf_cost(run.batch, run.search.leaf), None
 
 
-_LEAF, _SEARCH = ("sample", "weights"), ("searched", "depth", "strata", "terminal", "weights")
+_LEAF, _SEARCH = (
+    ("sample", "weights"),
+    ("searched", "depth", "strata", "reveals", "terminal", "weights"),
+)
 _RISK = "risk on crowded boards"
 # name: (the probe, the controls that it reads)
 _PROBES: dict[str, tuple[Callable[[_Run], Result], tuple[str, ...]]] = {
