@@ -69,8 +69,8 @@ audit 02 leading features:
 audit 06:
   settings: {<<: *cohort_a, reveal_samples: 1, sample_size: 24}
   figures:
-    d4s5: {within a move: {text: "34.3%", within: 5}, within a node: {text: "32.9%", within: 5}}
-    d4s7: {within a move: {text: "31.1%", within: 5}, within a node: {text: "30.2%", within: 5}}
+    d4s5: {within a move: "34.3%", within a node: "32.9%"}
+    d4s7: {within a move: "31.1%", within a node: "30.2%"}
 
 finding 03:
   settings: {horizon: 25, scenarios: 7, seed_start: 0xa51e0000, games: 32, max_moves: 600}
