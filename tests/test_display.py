@@ -105,3 +105,10 @@ def test_nbval_hides_a_stylers_ids_but_no_seed():
     one, other = (pd.DataFrame({"seed": ["0xa51d1000"]}).style for _ in range(2))
     assert sanitised(repr(one) + one.to_html()) == sanitised(repr(other) + other.to_html())
     assert "0xa51d1000" in sanitised(one.to_html())
+
+
+def test_a_sampled_share_is_held_to_its_interval_in_percentage_points():
+    ours = d7.Estimate(0.40, 0.38, 0.42)
+    assert "within 4%" in repr(show.beside_published({"a": ("37%", ours)}))
+    with pytest.raises(AssertionError, match="do not agree"):
+        show.beside_published({"a": ("35%", ours)})

@@ -136,9 +136,10 @@ def _row(figure: Published, ours: Ours) -> dict[str, str]:
     if isinstance(ours, str):
         verdict = "yes" if ours == text else "no"
         return {"published": text, "ours": ours, "difference": "", "agrees": verdict}
-    if isinstance(ours, Estimate):
-        figure, ours = Roughly(text, float(f"{ours.high - ours.low:.2g}")), ours.value
     digits, unit = text.removesuffix("%"), "%" * text.endswith("%")
+    if isinstance(ours, Estimate):
+        width = (ours.high - ours.low) * (100 if unit else 1)
+        figure, ours = Roughly(text, float(f"{width:.2g}")), ours.value
     decimals, value = len(digits.partition(".")[2]), ours * (100 if unit else 1)
     difference = value - _number(digits)
     expected, slack, verdict = 0.0, 0.5 / 10**decimals + 1e-9, "yes"
