@@ -243,7 +243,7 @@ def test_walking_down_and_up_the_tree(page, game):
 
 def test_the_other_tabs(page):
     tab(page, "Watch")
-    expect_text(page, "with this seed's reveals")
+    expect_text(page, "with this game's reveals")
     button(page, "Later ▸").click()
     expect(page.locator(".d7 ol li").nth(1)).to_contain_text("◂")
     snap(page, "watch")

@@ -142,6 +142,9 @@ def test_a_worker_with_an_old_module_of_the_users_is_refused(cluster, tmp_path, 
     cluster.add_worker("behind", PYTHONPATH=str(tmp_path / "old"))
     monkeypatch.syspath_prepend(tmp_path / "new")
     policy = importlib.import_module("mine_on_cluster").policy
+    with pytest.raises(d7.ClusterError, match=r"on the scheduler too.*mine_on_cluster"):
+        d7.run_cohort(policy, 0, 200, scheduler=cluster.address)
+    shutil.copy(tmp_path / "old" / "mine_on_cluster.py", cluster.folder)
     for name in ("mine", None):
         with pytest.raises(d7.ClusterError, match=r"Worker behind .* picks other columns"):
             d7.run_cohort(policy, 0, 200, scheduler=cluster.address, name=name)

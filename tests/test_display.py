@@ -63,7 +63,9 @@ def test_a_disagreement_with_the_study_fails_the_cell():
             show.beside_published({"a": (published, 1234.56)})
 
 
-STUDYS = Parameters(depth=4, strata=5, seed_start=d7.COHORT_A, games=64, max_moves=2000)
+STUDYS = Parameters(
+    depth=4, strata=5, reveal_samples=1, seed_start=d7.COHORT_A, games=64, max_moves=2000
+)
 
 
 def test_figures_are_matched_by_name_and_none_can_be_left_out():

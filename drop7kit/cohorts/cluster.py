@@ -13,7 +13,7 @@ from typing import Any
 
 from drop7kit.cohorts import asking
 from drop7kit.cohorts.fingerprint import disagreement, mark, marks_differ
-from drop7kit.cohorts.playing import COUNTS, Row, in_batches, play_rows
+from drop7kit.cohorts.playing import COUNTS, PolicyError, Row, in_batches, play_rows
 from drop7kit.notices import notify
 from drop7kit.policies.baselines import LowestColumn
 from drop7kit.policies.policy import Policy
@@ -137,6 +137,10 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         yield client
     except Exception as error:
+        if isinstance(error.__cause__, ImportError) and not isinstance(error, PolicyError):
+            raise ClusterError(
+                f"Your modules must be on every worker, and on the scheduler too: {error.__cause__}"
+            ) from error
         if client.status == "running" and not isinstance(error, OSError):
             raise
         raise ClusterError(
