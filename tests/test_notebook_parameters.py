@@ -51,7 +51,6 @@ TRIALS = {
     },
     "finding-09-reveal-samples": COHORT
     | {
-        "max_moves": (2, 6),
         "depth": ("1, 2", 1),
         "reveal_samples": (2, 3),
         "more_reveal_samples": (4, 5),
