@@ -42,7 +42,8 @@ def test_the_moves_add_up_to_their_games(games):
 def test_its_luck_is_that_of_luck_adjusted():
     games = d7.run_cohort(QUICK, 0, 3, store=False)
     moves = d7.move_table(games)
-    totals = moves.groupby("seed")[["disc_luck", "reveal_luck"]].sum()
+    weights = 0.8 + (moves["value"] - moves["disc_luck"]) / 1e6
+    totals = moves[["disc_luck", "reveal_luck"]].mul(weights, axis=0).groupby(moves["seed"]).sum()
     assert totals.to_numpy() == pytest.approx(game_luck(games))
     assert (moves["reveal_luck"][moves["reveals"] == 0] == 0).all()
 

@@ -13,21 +13,13 @@ from drop7kit.cohorts.seeds import MOST_MOVES
 from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.cells import unpack
 from drop7kit.engine.constants import SOLID
-from drop7kit.engine.draws import UNSTRATIFIED
-from drop7kit.engine.moves import (
-    CLEARS_ROW,
-    COLUMN_ROW,
-    FATE_ROW,
-    POINTS_ROW,
-    REVEALS_ROW,
-    play_moves,
-)
+from drop7kit.engine.moves import CLEARS_ROW, COLUMN_ROW, FATE_ROW, POINTS_ROW, REVEALS_ROW
 from drop7kit.notices import progress_bar
 from drop7kit.positions.batch import Batch
 from drop7kit.simd.memory import Table
 from drop7kit.statistics.luck import move_luck
 from drop7kit.statistics.opinions import Judge, require_judge, shortfalls
-from drop7kit.statistics.replayed import Replayed, in_blocks, replayed, replayed_game
+from drop7kit.statistics.replayed import Replayed, in_blocks, played, replayed, replayed_game
 from drop7kit.statistics.rows import checked_games
 from drop7kit.threads import map_in_threads, worker_count
 
@@ -85,10 +77,7 @@ def _endings(block: Replayed, kept: int) -> Replayed:
 
 
 def _facts(moves: Batch) -> Columns:
-    boards, after = unpack(moves.table), np.empty(moves.table.shape, np.int64)
-    for clock, places, table in moves.by_rise_clock(len(moves)):
-        play_moves(table, clock, UNSTRATIFIED, 0)
-        after[:, places] = table.view(np.int64)
+    boards, after = unpack(moves.table), played(moves).table.view(np.int64)
     return {
         "column": after[COLUMN_ROW],
         "points": after[POINTS_ROW],

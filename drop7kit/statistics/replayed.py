@@ -7,8 +7,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from drop7kit.cohorts.game import Game
+from drop7kit.engine.constants import after_move
+from drop7kit.engine.draws import UNSTRATIFIED
 from drop7kit.engine.lockstep import Turn
-from drop7kit.engine.moves import COLUMN_ROW, HIDDEN_ROW, KEY_ROW, MOVE_ROWS, POSITION_ROWS
+from drop7kit.engine.moves import (
+    COLUMN_ROW,
+    HIDDEN_ROW,
+    KEY_ROW,
+    MOVE_ROWS,
+    POSITION_ROWS,
+    play_moves,
+)
 from drop7kit.positions.batch import Batch
 from drop7kit.statistics.rows import replay_checked
 
@@ -51,3 +60,12 @@ def replayed_game(game: Game) -> Replayed:
     table[HIDDEN_ROW:] = np.array([each.hidden for each in game.sources], np.uint64).T
     moves = Batch(table, positions.clocks)
     return Replayed(moves, np.zeros(game.moves, np.intp), np.arange(game.moves))
+
+
+def played(moves: Batch) -> Batch:
+    """What each move led to, with its points and counts."""
+    after = Batch(np.empty_like(moves.table), np.empty_like(moves.clocks))
+    for clock, places, table in moves.by_rise_clock(len(moves)):
+        play_moves(table, clock, UNSTRATIFIED, 0)
+        after.table[:, places], after.clocks[places] = table, after_move(clock)
+    return after
