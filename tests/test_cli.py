@@ -5,8 +5,12 @@ import drop7kit as d7
 from drop7kit.workbench.cli import main
 
 
-def test_version():
-    assert run_module("drop7kit", "--version").stdout.startswith("drop7kit 0.")
+def test_version_and_help_import_nothing_slow():
+    for option, start in {"--version": "drop7kit 0.", "--help": "usage: drop7kit"}.items():
+        done = run_module("drop7kit", option, PYTHONPROFILEIMPORTTIME="1")
+        assert done.stdout.startswith(start)
+        assert "argparse" in done.stderr
+        assert "numpy" not in done.stderr
 
 
 @pytest.mark.parametrize(

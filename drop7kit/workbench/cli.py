@@ -1,4 +1,4 @@
-"""The `drop7kit` command."""
+"""The `drop7kit` command. Each part imports what it needs, since numba and Jupyter load slowly."""
 
 import argparse
 import os
@@ -9,18 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from drop7kit import values
+import drop7kit as d7
 from drop7kit.arguments import suggestion, whole_number
-from drop7kit.cohorts.listing import list_games
 from drop7kit.cohorts.seeds import MOST_GAMES
-from drop7kit.cohorts.verify import verify
 from drop7kit.cohorts.workspace import find_workspace, init_workspace
-from drop7kit.display.tables import table
-from drop7kit.exchange.server import answers, read_position
 from drop7kit.files import visible_files
-from drop7kit.policies.catalogue import named_policy
-from drop7kit.policies.function import as_policy
-from drop7kit.training.run import DEFAULT_MOVES, train
 
 _INTERRUPTED = 130
 _ONE_MOVE = ("board", "next", "rise")
@@ -32,7 +25,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    options = _parser(words).parse_args(words)
     try:
         options.run(options)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
@@ -44,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="drop7kit", description="A Jupyter workbench for Drop7 strategy research."
     )
@@ -105,12 +99,11 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("train", _train)
     option("output", type=Path, metavar="FILE", help="where the leaf goes, such as my-leaf.npz")
-    option(
-        "--moves",
-        default=DEFAULT_MOVES,
-        metavar="N",
-        help=f"of self-play (default: {DEFAULT_MOVES:,})",
-    )
+    if "train" in words:
+        from drop7kit.training.run import DEFAULT_MOVES
+
+        usual = f"of self-play (default: {DEFAULT_MOVES:,})"
+        option("--moves", default=DEFAULT_MOVES, metavar="N", help=usual)
     option("--seed", default=0, help="decides the first weights and the games (default: 0)")
     option("--workers", **workers)
     return parser
@@ -138,7 +131,7 @@ def _existing_store(options: Any) -> Any:
 
 
 def _workers(options: Any) -> int | None:
-    return values.optional(values.count)("--workers", options.workers)
+    return d7.values.optional(d7.values.count)("--workers", options.workers)
 
 
 def _init(options: Any) -> None:
@@ -153,13 +146,15 @@ def _init(options: Any) -> None:
 
 def _list(options: Any) -> None:
     """List the stored games: policy, seeds and mean score."""
-    runs = list_games(_existing_store(options))
+    from drop7kit.display.tables import table
+
+    runs = d7.list_games(_existing_store(options))
     print(table(runs).cells.to_string(index=False) if len(runs) else "The store has no games.")
 
 
 def _refresh(options: Any) -> None:
     """Re-execute notebooks in place, playing any games that are missing or stale."""
-    from drop7kit.workbench.refresh import refresh  # here, because importing Jupyter is slow
+    from drop7kit.workbench.refresh import refresh
 
     paths = [_find_notebook(name) for name in options.notebooks] or _all_notebooks()
     for path in paths:
@@ -191,11 +186,11 @@ def _verify(options: Any) -> None:
     sample = (
         None
         if options.all
-        else whole_number("--sample", values.count("--sample", options.sample), 1, MOST_GAMES)
+        else whole_number("--sample", d7.values.count("--sample", options.sample), 1, MOST_GAMES)
     )
     policies = [policy for name in options.policy for policy in _imported(name)]
-    seed, store = values.seed("--seed", options.seed), _existing_store(options)
-    verdicts = verify(policies, options.only, sample, seed, _workers(options), store)
+    seed, store = d7.values.seed("--seed", options.seed), _existing_store(options)
+    verdicts = d7.verify(policies, options.only, sample, seed, _workers(options), store)
     for label, played, _, faults in verdicts.itertuples(index=False):
         print(f"{label}: {faults or f'{played:,} played afresh, the same'}")
     if verdicts.empty:
@@ -216,6 +211,10 @@ def _imported(name: str) -> list[Any]:
 
 def _serve(options: Any) -> None:
     """Speak the study's D7P protocol on standard input and output."""
+    from drop7kit.exchange.server import answers, read_position
+    from drop7kit.policies.catalogue import named_policy
+    from drop7kit.policies.function import as_policy
+
     # Whatever the policy or its libraries print goes to standard error from here on.
     protocol = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", newline="\n")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -239,6 +238,6 @@ def _train(options: Any) -> None:
 
     A checkpoint and a learning curve are kept beside FILE. Run the same command again to resume.
     """
-    moves, seed = values.count("--moves", options.moves), values.seed("--seed", options.seed)
-    train(options.output, moves, seed, _workers(options))
+    moves, seed = d7.values.count("--moves", options.moves), d7.values.seed("--seed", options.seed)
+    d7.train(options.output, moves, seed, _workers(options))
     print(f"Wrote {options.output}. Use it as LearnedLeaf({str(options.output)!r}).")
