@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 
 import drop7kit as d7
 from drop7kit import show
+from drop7kit.cohorts import reading, scanning
 from drop7kit.cohorts import store as store_module
-from drop7kit.cohorts.file_format import rows_text
+from drop7kit.cohorts.file_format import Header, Layout, genuine_rows, rows_text
 from drop7kit.cohorts.fingerprint import fingerprint
+from drop7kit.cohorts.playing import COUNTS
 from drop7kit.cohorts.store import GameFile, header_of
 from drop7kit.leaves.leaf import CompiledLeaf
 
@@ -369,3 +371,64 @@ def test_a_file_saved_in_another_encoding_loses_nothing(file, played, truth, enc
     assert d7.load_games("d1s3").equals(truth)
     cohort(7)
     assert (played, file.read_text().startswith(whole)) == ([6], True)
+
+
+counts = st.integers(0, 10**14)
+forged_rows = st.fixed_dictionaries(
+    dict.fromkeys((*COUNTS, "vetoes"), counts)
+    | {"seed": st.integers(0, 2**32 - 1), "max_moves": st.integers(1, 100_000)}
+    | {"occupancy": st.floats(0, 49), "censored": st.booleans()}
+    | {"columns": st.text("0123456", min_size=1)}
+)
+
+
+@given(forged_rows, st.integers(0, 300), st.integers(0, 2), st.text("0179acfkx,\r", max_size=2))
+def test_the_compiled_reader_takes_a_line_only_as_its_twin_does(row, at, cut, insert):
+    header = Header("{}", "built-in", ("vetoes",))
+    whole = rows_text([row], header)
+    at %= len(whole) - 3
+    for line in (whole, whole[:at] + insert + whole[at + cut :], whole[:at]):
+        [scanned] = scanning.scan(line.encode(), 1, header.salt).T.tolist()
+        cells = dict(zip((*header.names, "check"), scanned[scanning.CELLS :], strict=True))
+        cells["columns"] = line[cells["columns"] : scanned[scanning.COLUMNS_STOP]]
+        if line == whole or scanned[scanning.COLUMNS_STOP]:
+            [twin], _ = genuine_rows(line.replace("\r", ""), Layout(names=(*cells,)), header)
+            assert cells == twin | {"occupancy": 0, "censored": 0}
+
+
+def test_only_the_wanted_games_are_replayed_but_every_line_is_checked(file, truth, monkeypatch):
+    replayed, replay_totals = [], reading.replay_totals
+    monkeypatch.setattr(
+        reading, "replay_totals", lambda *each: replayed.extend(each[0]) or replay_totals(*each)
+    )
+    wanted = truth[2:4].reset_index(drop=True)
+    assert d7.run_cohort(POLICY, 2, 2).equals(wanted)
+    assert d7.load_games("d1s3", 2, 2).equals(wanted)
+    assert d7.load_games("d1s3", games=1).equals(truth.head(1))
+    assert d7.list_games()["games"].tolist() == [6]
+    assert replayed == [2, 3, 2, 3, 0]
+
+    file.write_text(file.read_text().replace("0x00000005,2000,", "0x00000005,2000,9"))
+    assert d7.list_games()["games"].tolist() == [5]
+    assert d7.run_cohort(POLICY, 2, 2).equals(wanted)
+    assert len(stored_lines(file.parent)) == 5
+
+
+def test_a_listing_tells_a_censored_game_from_one_that_died_at_its_cap(truth):
+    cap = int(truth["moves"].min())
+    games = cohort(max_moves=cap)
+    assert 0 < d7.list_games()["censored"].item() == games["censored"].sum() < len(games)
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_file_of_many_blocks_reads_alike(file, played, truth, monkeypatch, kind):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 90)
+    test_damage_costs_only_the_damaged_rows(file, played, truth, kind)
+
+
+def test_two_different_games_of_one_seed_fail_verify(file):
+    impostor = d7.run_cohort(d7.LowestColumn(), 3, 1, store=False).to_dict("records")
+    game_file = GameFile(file, POLICY, header_of(POLICY))
+    game_file.add(impostor)
+    game_file.tidy()
+    assert d7.verify(sample=1)["faults"][0].startswith("1 damaged or stale line")

@@ -5,13 +5,13 @@ it would have played that very game, whatever its source says.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drop7kit.cohorts.playing import Row, replay_totals
+from drop7kit.cohorts.playing import Games, replay_totals, some_games
 from drop7kit.engine.lockstep import Turn
 from drop7kit.engine.moves import COLUMN_ROW, POSITION_ROWS
 from drop7kit.policies.policy import ChoiceError, Policy
@@ -36,9 +36,9 @@ class Answers(NamedTuple):
         return f"a random sample of {self.asked:,} of their {self.positions:,} positions"
 
 
-def ask_again(policy: Policy, games: Sequence[Row], seconds: float, workers: int) -> Answers:
+def ask_again(policy: Policy, games: Games, seconds: float, workers: int) -> Answers:
     """Ask in a fresh random order, until an answer differs or the time is up."""
-    positions, asked, started = sum(game["moves"] for game in games), 0, time.monotonic()
+    positions, asked, started = int(games["moves"].sum()), 0, time.monotonic()
     for batch, columns in _shuffled(games):
         done = 0
         while done < len(batch):
@@ -54,26 +54,24 @@ def ask_again(policy: Policy, games: Sequence[Row], seconds: float, workers: int
     return Answers(True, asked, positions)
 
 
-def _shuffled(games: Sequence[Row]) -> Iterator[tuple[Batch, NDArray[Any]]]:
+def _shuffled(games: Games) -> Iterator[tuple[Batch, NDArray[Any]]]:
     """The games' positions, and the columns played in them."""
     random = np.random.default_rng()
-    order = random.permutation(len(games))
-    for first in range(0, len(games), _GAMES_AT_ONCE):
-        batch, columns = _moves_of(
-            [games[index] for index in order[first : first + _GAMES_AT_ONCE]]
-        )
+    order = random.permutation(len(games["seed"]))
+    for first in range(0, len(order), _GAMES_AT_ONCE):
+        batch, columns = _moves_of(some_games(games, order[first : first + _GAMES_AT_ONCE]))
         mixed = random.permutation(len(batch))
         yield batch.take(mixed), columns[mixed]
 
 
-def _moves_of(games: list[Row]) -> tuple[Batch, NDArray[Any]]:
+def _moves_of(games: Games) -> tuple[Batch, NDArray[Any]]:
     turns, columns = [], []
 
     def watch(turn: Turn, _: object) -> None:
         turns.append((turn.table[:POSITION_ROWS].copy(), turn.clock))
         columns.append(turn.table[COLUMN_ROW].astype(np.intp))
 
-    replay_totals([game["seed"] for game in games], [game["columns"] for game in games], watch)
+    replay_totals(games["seed"].tolist(), games["columns"].tolist(), watch)
     return Batch.joined(turns), np.concatenate(columns)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from drop7kit.cohorts import asking
 from drop7kit.cohorts.fingerprint import disagreement, mark, marks_differ
-from drop7kit.cohorts.playing import COUNTS, PolicyError, Row, in_batches, play_rows
+from drop7kit.cohorts.playing import COUNTS, PolicyError, Row, as_games, in_batches, play_rows
 from drop7kit.notices import notify
 from drop7kit.policies.baselines import LowestColumn
 from drop7kit.policies.policy import Policy
@@ -96,7 +96,7 @@ class _Inspection:
             now = time.monotonic()
             allowed = asking.SECONDS + _SHARE_FOR_ASKING * (now - self.began) - self.seconds
             allowed = math.inf if marks_differ(workers_mark, self._mark) else allowed
-            answers = asking.ask_again(self.policy, games, allowed, self.threads)
+            answers = asking.ask_again(self.policy, as_games(games), allowed, self.threads)
             if not answers.agree:
                 raise ClusterError(
                     f"Worker {worker} was refused: its copy of {self.policy.label} picks other "

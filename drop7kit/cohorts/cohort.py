@@ -1,13 +1,24 @@
 """A cohort: one policy on a run of consecutive seeds."""
 
 import threading
+from array import array
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from drop7kit.cohorts.cluster import play_on_cluster
 from drop7kit.cohorts.file_format import StoreError
-from drop7kit.cohorts.playing import FIELDS, USUAL_OPENING, Opening, Row, in_batches, play_rows
+from drop7kit.cohorts.playing import (
+    USUAL_OPENING,
+    Games,
+    Opening,
+    Row,
+    as_games,
+    in_batches,
+    play_rows,
+)
+from drop7kit.cohorts.reading import Part
 from drop7kit.cohorts.seeds import COHORT_B, DEFAULT_MAX_MOVES, cohort_seeds, move_cap
 from drop7kit.cohorts.store import GameFile
 from drop7kit.cohorts.versions import open_games
@@ -46,37 +57,46 @@ def run_cohort(
         raise TypeError(
             f"scheduler must be an address such as 'tcp://host:8786', not {scheduler!r}"
         )
-    file, stored = None, dict[tuple[int, int], Row]()
+    file, stored = None, as_games([], player.counters)
     folder, own_name = store_folder(store), _name_in_store(player, name)
     if folder and (own_name or not player.user_code):
-        file, stored = open_games(folder, player, own_name, [(s, cap) for s in seeds], threads)
-    rows = {seed: stored[seed, cap] for seed in seeds if (seed, cap) in stored}
+        file, stored = open_games(folder, player, own_name, Part(seeds, cap), threads)
+    if len(stored["seed"]) == len(seeds):
+        return pd.DataFrame(stored, copy=False)
 
-    if missing := [seed for seed in seeds if seed not in rows]:
-        if file:
-            _require_room(file, player, missing)
-        bar = progress_bar(progress, total=len(missing), desc=name or player.label, unit="game")
-        with bar, brief_interrupt(lambda: _what_was_kept(len(rows), len(seeds), bool(file))):
-            counting = threading.Lock()
+    cohort = {field: np.zeros(len(seeds), values.dtype) for field, values in stored.items()}
+    _place(stored, cohort, seeds)
+    missing = array("q", (np.flatnonzero(cohort["moves"] == 0) + seeds.start).tobytes())
+    if file:
+        _require_room(file, player, missing)
+    bar = progress_bar(progress, total=len(missing), desc=name or player.label, unit="game")
+    with bar, brief_interrupt(lambda: _what_was_kept(cohort, bool(file))):
+        counting = threading.Lock()
 
-            def keep(finished: list[Row]) -> None:
-                if file:
-                    file.add(finished)
-                with counting:
-                    rows.update((row["seed"], row) for row in finished)
-                    bar.update(len(finished))
+        def keep(finished: list[Row]) -> None:
+            if file:
+                file.add(finished)
+            with counting:
+                _place(as_games(finished, player.counters), cohort, seeds)
+                bar.update(len(finished))
 
-            if scheduler is None:
-                play_in_threads(player, missing, cap, threads, keep)
-            else:
-                play_on_cluster(player, missing, cap, scheduler, threads, keep)
-        if file:
-            file.tidy()
-    return as_frame([rows[seed] for seed in seeds], player.counters)
+        if scheduler is None:
+            play_in_threads(player, missing, cap, threads, keep)
+        else:
+            play_on_cluster(player, missing, cap, scheduler, threads, keep)
+    if file:
+        file.tidy()
+    return pd.DataFrame(cohort, copy=False)
+
+
+def _place(games: Games, cohort: Games, seeds: range) -> None:
+    places = games["seed"] - seeds.start
+    for field, values in games.items():
+        cohort[field][places] = values
 
 
 def as_frame(rows: list[Row], counters: tuple[str, ...]) -> pd.DataFrame:
-    return pd.DataFrame({name: [row[name] for row in rows] for name in (*FIELDS, *counters)})
+    return pd.DataFrame(as_games(rows, counters))
 
 
 def play_in_threads(
@@ -101,7 +121,7 @@ def _name_in_store(policy: Policy, name: str | None) -> str | None:
     return name.strip() if name and policy.user_code else None
 
 
-def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
+def _require_room(file: GameFile, policy: Policy, missing: Sequence[int]) -> None:
     if checking():
         why = f" ({file.complaint})" if file.complaint else ""
         raise StoreError(
@@ -112,7 +132,8 @@ def _require_room(file: GameFile, policy: Policy, missing: list[int]) -> None:
     file.require_writable()
 
 
-def _what_was_kept(finished: int, games: int, is_stored: bool) -> str:
+def _what_was_kept(cohort: Games, is_stored: bool) -> str:
+    finished, games = np.count_nonzero(cohort["moves"]), len(cohort["moves"])
     if not is_stored:
         return "This cohort is not stored, so none of its games was kept."
     return (

@@ -7,6 +7,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from drop7kit.cohorts.seeds import MOST_MOVES
 
 VERSION = 1
 _FORMAT, _POLICY, _FINGERPRINT = "# drop7kit games", "# policy", "# fingerprint"
+_HEADING = re.compile(r'"?seed"?([,;\t])"?max_moves.*')
 _COLUMNS = re.compile("c[0-6]+")
 
 
@@ -34,8 +36,12 @@ class Header:
     def text(self) -> str:
         lines = [(_FORMAT, VERSION), (_POLICY, self.settings), (_FINGERPRINT, self.fingerprint)]
         out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows([*lines, (*FIELDS, *self.counters, "check")])
+        csv.writer(out, lineterminator="\n").writerows([*lines, (*self.names, "check")])
         return out.getvalue()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *FIELDS, *self.counters
 
     @property
     def salt(self) -> int:
@@ -43,18 +49,17 @@ class Header:
 
 
 @dataclass
-class Contents:
-    """All that can be read from a file. A merge conflict can leave two of a header line."""
+class Layout:
+    """What a file says of itself. A merge conflict can leave two of a header line."""
 
     settings: list[str] = field(default_factory=list)
     fingerprints: list[str] = field(default_factory=list)
-    counters: tuple[str, ...] = ()
-    rows: list[tuple[Row, str]] = field(default_factory=list)  # each with its recorded check
-    unreadable: int = 0
+    names: tuple[str, ...] = ()  # in its heading, if it has one
+    separator: str = ","  # a spreadsheet may have saved it with another
 
-    def genuine_rows(self, header: Header) -> list[Row]:
-        salt, counters = header.salt, header.counters
-        return [row for row, check in self.rows if check == _check(row, counters, salt)]
+    @property
+    def counters(self) -> tuple[str, ...]:
+        return tuple(each for each in self.names if each not in (*FIELDS, "check"))
 
 
 def settings_text(settings: dict[str, Any]) -> str:
@@ -90,27 +95,29 @@ def rows_text(rows: Iterable[Row], header: Header) -> str:
     return "".join(f"{line.format_map(row)}{_check(row, counters, salt)}\n" for row in rows)
 
 
-def read_contents(text: str, name: str) -> Contents:
-    """Read line by line, so that a bad line costs only itself."""
-    contents, names = Contents(), [*FIELDS, "check"]
-    # A spreadsheet may have saved it with another separator. The heading shows which.
-    heading = re.search(r'^"?seed"?([,;\t])"?max_moves.*', text, re.MULTILINE)
-    separator = heading[1] if heading else ","
-    if heading:
-        names = [each for each in _split(heading[0], separator) if each]
-        contents.counters = tuple(each for each in names if each not in (*FIELDS, "check"))
+def read_layout(texts: Iterable[str], name: str) -> Layout:
+    layout = Layout()
+    lines = [line for text in texts for line in text.splitlines() if "#" in line or "max_" in line]
+    if heading := next(filter(None, map(_HEADING.match, lines)), None):
+        layout.names = tuple(filter(None, _split(heading[0], heading[1])))
+        layout.separator = heading[1]
+    for line in lines:
+        key, *values = _split(line, layout.separator)
+        if values:
+            _read_header_line(key, values[0], layout, name)
+    return layout
+
+
+def genuine_rows(text: str, layout: Layout, header: Header) -> tuple[list[Row], int]:
+    """The rows that match their checks, and how many lines do not. A bad one costs only itself."""
+    names, rows, lines = layout.names or (*FIELDS, "check"), [], 0
     for line in text.splitlines():
-        cells = _split(line, separator)
-        if cells[0].startswith("#") and len(cells) > 1:
-            _read_header_line(cells[0], cells[1], contents, name)
-        elif any(cells) and cells[0] != "seed":
-            try:
-                contents.rows.append(
-                    _read_row(dict(zip(names, cells, strict=False)), contents.counters)
-                )
-            except (KeyError, ValueError):
-                contents.unreadable += 1
-    return contents
+        cells = _split(line, layout.separator)
+        if any(cells) and cells[0] != "seed" and not (cells[0].startswith("#") and cells[1:]):
+            lines += 1
+            with suppress(KeyError, ValueError):
+                rows.append(_read_row(dict(zip(names, cells, strict=False)), header))
+    return rows, lines - len(rows)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -120,24 +127,26 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator))
 
 
-def _read_header_line(key: str, value: str, contents: Contents, name: str) -> None:
+def _read_header_line(key: str, value: str, layout: Layout, name: str) -> None:
     if key == _FORMAT and value.isdecimal() and float(value) > VERSION:
         raise StoreError(
             f"{name} has format version {value}, and this drop7kit reads up to {VERSION}. "
             "Upgrade drop7kit, or use another store. The file was left as it is."
         )
     if key == _POLICY:
-        contents.settings.append(value)
+        layout.settings.append(value)
     if key == _FINGERPRINT:
-        contents.fingerprints.append(value)
+        layout.fingerprints.append(value)
 
 
-def _read_row(cells: dict[str, str], counters: tuple[str, ...]) -> tuple[Row, str]:
-    row: Row = {name: int(cells[name]) for name in ("max_moves", *COUNTS, *counters)}
+def _read_row(cells: dict[str, str], header: Header) -> Row:
+    row: Row = {name: int(cells[name]) for name in ("max_moves", *COUNTS, *header.counters)}
     row["seed"], row["columns"] = int(cells["seed"], 0), cells["columns"][1:]
     is_in_range = 0 <= row["seed"] <= LAST_SEED and 0 < row["max_moves"] <= MOST_MOVES
-    if not (is_in_range and _COLUMNS.fullmatch(cells["columns"])):
-        raise ValueError("not a game")
+    is_game = is_in_range and _COLUMNS.fullmatch(cells["columns"])
+    if not is_game or cells["check"] != _check(row, header.counters, header.salt):
+        raise ValueError("not a game of this policy")
+    row["check"] = int(cells["check"][1:], 16)
     # These two follow from the columns. A spreadsheet rounds and translates them.
     row["occupancy"], row["censored"] = float("nan"), False
-    return row, cells["check"]
+    return row

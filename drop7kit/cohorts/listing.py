@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from drop7kit.arguments import seed_number, suggestion
-from drop7kit.cohorts.cohort import as_frame
+from drop7kit.arguments import LAST_SEED, seed_number, suggestion
 from drop7kit.cohorts.file_format import Header, StoreError, is_file_name
+from drop7kit.cohorts.playing import Games
+from drop7kit.cohorts.reading import OUTLINE, WHOLE, Part, read_header, sound_games
 from drop7kit.cohorts.seeds import cohort_seeds, move_cap
-from drop7kit.cohorts.store import GameFile, header_of, read_file, read_header, sound_games
+from drop7kit.cohorts.store import GameFile, header_of, lines_left_out
 from drop7kit.cohorts.workspace import StoreChoice, store_folder
 from drop7kit.files import visible_files
 from drop7kit.policies.catalogue import rebuild
@@ -32,12 +34,16 @@ class StoredPolicy:
     settings: dict[str, Any]
     header: Header
 
-    def games(self) -> pd.DataFrame:
+    def read(self, part: Part = WHOLE) -> tuple[Games, str]:
+        """Its sound games, and why any others cannot be used."""
         if self.policy is None:  # the games can be replayed, but the policy cannot be asked
-            rows, _ = sound_games(read_file(self.path), self.header)
-        else:
-            rows = GameFile(self.path, self.policy, header_of(self.policy)).load(may_mend=False)
-        return as_frame([rows[key] for key in sorted(rows)], self.header.counters)
+            games, lost = sound_games(self.path, self.header, part)
+            return games, lines_left_out(lost)
+        file = GameFile(self.path, self.policy, header_of(self.policy))
+        return file.load(part, may_mend=False), file.complaint
+
+    def games(self, part: Part = WHOLE) -> pd.DataFrame:
+        return pd.DataFrame(self.read(part)[0], copy=False)
 
 
 def stored_policies(store: StoreChoice = True) -> list[StoredPolicy]:
@@ -92,12 +98,13 @@ def list_games(store: StoreChoice = True) -> pd.DataFrame:
     """A row for each unbroken run of seeds that a policy has played. Pass one to `load_games`."""
     runs = []
     for stored in stored_policies(store):
-        games = stored.games().sort_values(["max_moves", "seed"])
-        breaks = (games["seed"].diff() != 1) | (games["max_moves"].diff() != 0)
-        for _, run in games.groupby(breaks.cumsum()):
-            first = run.iloc[0]
-            summary = len(run), first["max_moves"], run["score"].mean(), run["censored"].sum()
-            runs.append((stored.label, f"{first['seed']:#010x}", *summary, stored.path.name))
+        games, _ = stored.read(OUTLINE)
+        for cap in np.unique(games["max_moves"]):
+            places = np.flatnonzero(games["max_moves"] == cap)
+            for run in np.split(places, np.flatnonzero(np.diff(games["seed"][places]) != 1) + 1):
+                first = f"{games['seed'][run[0]]:#010x}"
+                summary = games["score"][run].mean(), games["censored"][run].sum()
+                runs.append((stored.label, first, len(run), cap, *summary, stored.path.name))
     return pd.DataFrame(runs, columns=_LISTED)
 
 
@@ -113,16 +120,13 @@ def load_games(
         run = {name: policy[name] for name in ("seed_start", "games", "max_moves")}
         return load_games(policy["file"], **run, store=store)  # type: ignore[arg-type]
     stored = find_stored(policy, store)
-    rows = stored.games()
-    if max_moves is not None:
-        rows = rows[rows["max_moves"] == move_cap(max_moves)]
-    if seed_start is not None:
-        rows = rows[rows["seed"] >= seed_number("seed_start", seed_start)]
-    wanted = 1
-    if games is not None and len(rows):
-        first = rows["seed"].min() if seed_start is None else seed_start
-        seeds = cohort_seeds(first, games, unseal=True)
-        rows, wanted = rows[rows["seed"] <= seeds[-1]], len(seeds)
+    cap = None if max_moves is None else move_cap(max_moves)
+    if seed_start is None and games is not None:
+        firsts = stored.read(Part(cap=cap, is_outline=True))[0]["seed"][:1]
+        seed_start = int(firsts[0]) if len(firsts) else None
+    first = seed_number("seed_start", 0 if seed_start is None else seed_start)
+    seeds = range(first, LAST_SEED + 1) if games is None else cohort_seeds(first, games, True)
+    rows, wanted = stored.games(Part(seeds, cap)), 1 if games is None else len(seeds)
     if rows["max_moves"].nunique() > 1:
         caps = ", ".join(map(str, rows["max_moves"].unique()))
         raise ValueError(f"These seeds were played under several caps. Give max_moves: {caps}")
@@ -131,7 +135,7 @@ def load_games(
             f"The store has {found:,} usable games of {stored.label} for these seeds and this cap. "
             "list_games() shows what it has, and run_cohort plays the rest."
         )
-    return rows.reset_index(drop=True)
+    return rows
 
 
 def find_stored(label: str, store: StoreChoice) -> StoredPolicy:

@@ -1,6 +1,6 @@
 """Playing seeds with a policy and replaying columns. Both give rows: a dict for each game."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from drop7kit.positions.batch import Batch, to_positions
 from drop7kit.positions.position import Position
 
 Row = dict[str, Any]
+Games = dict[str, NDArray[Any]]  # many games, in a fraction of the memory: an array for each field
 
 # What replaying a game's columns gives back, and a row's fields in order.
 COUNTS = (
@@ -29,6 +30,7 @@ COUNTS = (
 )
 FIELDS = ("seed", "max_moves", *COUNTS, "occupancy", "censored", "columns")
 
+_KINDS = {"occupancy": float, "censored": bool, "columns": object}
 _ZERO = ord("0")
 _REPLAYS_AT_ONCE = 1024
 
@@ -46,6 +48,21 @@ class Opening(NamedTuple):
 
 
 USUAL_OPENING = Opening()
+
+
+def as_games(rows: Sequence[Row], counters: tuple[str, ...] = ()) -> Games:
+    return {
+        name: np.array([row[name] for row in rows], _KINDS.get(name, np.int64))
+        for name in (*FIELDS, *counters)
+    }
+
+
+def as_rows(fields: Mapping[str, list[Any]]) -> Iterator[Row]:
+    return (dict(zip(fields, each, strict=True)) for each in zip(*fields.values(), strict=True))
+
+
+def some_games(games: Games, chosen: NDArray[Any]) -> Games:
+    return {name: values[chosen] for name, values in games.items()}
 
 
 def play_rows(
@@ -80,9 +97,7 @@ def play_rows(
             "columns": [each.tobytes().decode() for each in played[: finished.moves, games].T],
             **dict(zip(policy.counters, counts[:, games].tolist(), strict=True)),
         }
-        yield [
-            dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)
-        ]
+        yield list(as_rows(fields))
 
 
 def _start_at(position: Position | None) -> Start | None:

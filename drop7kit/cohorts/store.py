@@ -10,27 +10,17 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
 from drop7kit.cohorts import asking
-from drop7kit.cohorts.file_format import (
-    Contents,
-    Header,
-    StoreError,
-    read_contents,
-    rows_text,
-    settings_text,
-)
+from drop7kit.cohorts.file_format import Header, StoreError, rows_text, settings_text
 from drop7kit.cohorts.fingerprint import disagreement, fingerprint, former_fingerprint
-from drop7kit.cohorts.playing import COUNTS, Row, replay_totals
-from drop7kit.files import decoded, write_atomically
+from drop7kit.cohorts.playing import Games, Row, as_games, as_rows, some_games
+from drop7kit.cohorts.reading import WHOLE, Part, begins_with, layout_of, sound_games, tidied
+from drop7kit.files import write_atomically
 from drop7kit.notices import checking, notify
 from drop7kit.policies.policy import Policy
 from drop7kit.threads import worker_count
-
-Key = tuple[int, int]  # seed and move cap
-_HEADER_BYTES = 1 << 17
 
 # Games that a failed write left in hand. The next load in this process keeps them.
 _unsaved: dict[tuple[Path, Header], list[Row]] = {}
@@ -49,27 +39,29 @@ class GameFile:
         self._current = header
         self._writing = threading.Lock()
 
-    def load(self, may_mend: bool = True) -> dict[Key, Row]:
-        """Every game that passes the checks. The file is mended if it may be written."""
-        games, is_clean = self._read()
+    def load(self, part: Part = WHOLE, may_mend: bool = True) -> Games:
+        """The part's games that pass the checks. The file is mended if it may be written."""
+        games, is_clean = self._read(part)
         kept = ""
         if not is_clean and may_mend and not checking() and os.access(self.path, os.W_OK):
             with suppress(StoreError), self._locked():  # with no lock, its good games still load
-                games, is_clean = self._read()  # another process may have been writing a line
+                whole, is_clean = self._read(WHOLE)  # another process may have been writing a line
+                games = some_games(whole, part.holds(whole))
                 kept = f" The old file is kept as {self._set_aside()}." if self.complaint else ""
                 if not is_clean:
-                    self._rewrite(games)
+                    self._rewrite(whole)
         if self.complaint:
             notify(f"{self.path.name}: {self.complaint}.{kept}")
         if rescued := _unsaved.pop((self.path, self.header), []):
             self.add(rescued)
-        return games | {_key(row): row for row in rescued}
+            games, _ = sound_games(self.path, self.header, part)
+        return games
 
     def require_writable(self) -> None:
         """Fail before any game is played, not after."""
         with self._locked():
             if not self.path.exists():
-                self._rewrite({})
+                self._rewrite(as_games([]))
                 self.path.chmod(self._shared_mode)
             elif not os.access(self.path, os.W_OK) and self.path.stat().st_mode & stat.S_IWUSR:
                 write_atomically(self.path, self.path.read_bytes())  # it was another user's
@@ -92,33 +84,30 @@ class GameFile:
     def tidy(self) -> None:
         """Sort by seed and drop repeats, so that the same games always give the same file."""
         with self._locked():
-            text, heading = _read_text(self.path), self.header.text()
-            if text.startswith(heading) and text.endswith("\n"):
-                lines = sorted(set(text.removeprefix(heading).splitlines(keepends=True)))
-                if (tidied := heading + "".join(lines)) != text:
-                    write_atomically(self.path, tidied.encode())
+            if self.path.exists() and (lines := tidied(self.path, self.header)):
+                write_atomically(self.path, lines)
 
-    def _read(self) -> tuple[dict[Key, Row], bool]:
+    def _read(self, part: Part) -> tuple[Games, bool]:
         """The good games, and whether the file is as this code would have written it."""
-        data = self.path.read_bytes() if self.path.exists() else b""
-        contents = read_contents(decoded(data), self.path.name)
         self.header, self.complaint = self._current, ""
-        if contents.fingerprints and (reason := self._adopt_fingerprint(contents)):
+        if not (self.path.exists() and self.path.stat().st_size):
+            return as_games([], self.header.counters), True
+        if reason := self._adopt_fingerprint(layout_of(self.path).fingerprints):
             self.complaint = f"the stored games of {self.policy.label} are stale, because {reason}"
-            return {}, False
-        games, lost = sound_games(contents, self.header)
-        if lost:
-            self.complaint = f"{lost:,} damaged or stale line{'s' * (lost > 1)} left out"
-        return games, not data or (not lost and data.startswith(self.header.text().encode()))
+            return as_games([], self.header.counters), False
+        games, lost = sound_games(self.path, self.header, part)
+        self.complaint = lines_left_out(lost)
+        return games, not lost and begins_with(self.path, self.header.text().encode())
 
-    def _adopt_fingerprint(self, contents: Contents) -> str | None:
+    def _adopt_fingerprint(self, fingerprints: list[str]) -> str | None:
         """The rows' checks were made with the recorded digits. Returns why none can be adopted."""
-        for recorded in contents.fingerprints:
+        reason = None
+        for recorded in fingerprints:
             header = replace(self._current, fingerprint=recorded)
             reason = disagreement(recorded, self._current.fingerprint)
             former = reason and former_fingerprint(self.policy)
             if former and not disagreement(recorded, former):
-                games = list(sound_games(contents, header)[0].values())
+                games, _ = sound_games(self.path, header)
                 answers = asking.ask_again(self.policy, games, asking.SECONDS, worker_count(None))
                 reason = None if answers.agree else "it no longer picks their columns"
                 if answers.agree and not answers.are_proof:
@@ -128,8 +117,8 @@ class GameFile:
                 break
         return reason
 
-    def _rewrite(self, games: dict[Key, Row]) -> None:
-        rows = (games[key] for key in sorted(games))
+    def _rewrite(self, games: Games) -> None:
+        rows = as_rows({name: values.tolist() for name, values in games.items()})
         write_atomically(self.path, (self.header.text() + rows_text(rows, self.header)).encode())
 
     def _set_aside(self) -> str:
@@ -161,39 +150,5 @@ class GameFile:
             ) from error
 
 
-def sound_games(contents: Contents, header: Header) -> tuple[dict[Key, Row], int]:
-    """The rows that are unedited and that replay to what they say, and how many lines are not."""
-    rows = contents.genuine_rows(header)
-    good = []
-    if rows:
-        replayed = replay_totals([row["seed"] for row in rows], [row["columns"] for row in rows])
-        caps = np.array([row["max_moves"] for row in rows])
-        moves, censored = replayed["moves"], replayed["censored"]
-        agrees = replayed["legal"] & np.where(censored, moves == caps, moves <= caps)
-        agrees &= moves == [len(row["columns"]) for row in rows]
-        for name in COUNTS:
-            agrees &= replayed[name] == [row[name] for row in rows]
-        details = zip(rows, agrees, replayed["occupancy"].tolist(), censored.tolist(), strict=True)
-        good = [row | {"occupancy": o, "censored": c} for row, ok, o, c in details if ok]
-    return {_key(row): row for row in good}, contents.unreadable + len(contents.rows) - len(good)
-
-
-def read_file(path: Path) -> Contents:
-    return read_contents(_read_text(path), path.name)
-
-
-def read_header(path: Path) -> Header | None:
-    """As recorded at the top of a file, or None if it is not a file of games."""
-    with path.open("rb") as file:
-        top = read_contents(decoded(file.read(_HEADER_BYTES)), path.name)
-    if not (top.settings and top.fingerprints):
-        return None
-    return Header(top.settings[0], top.fingerprints[0], top.counters)
-
-
-def _key(row: Row) -> Key:
-    return row["seed"], row["max_moves"]
-
-
-def _read_text(path: Path) -> str:
-    return decoded(path.read_bytes()) if path.exists() else ""
+def lines_left_out(lost: int) -> str:
+    return f"{lost:,} damaged or stale line{'s' * (lost > 1)} left out" if lost else ""

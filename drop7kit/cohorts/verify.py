@@ -12,7 +12,6 @@ from drop7kit.cohorts.file_format import settings_text
 from drop7kit.cohorts.listing import StoredPolicy, find_stored, stored_policies
 from drop7kit.cohorts.playing import PolicyError, Row
 from drop7kit.cohorts.seeds import MOST_GAMES
-from drop7kit.cohorts.store import read_file
 from drop7kit.cohorts.workspace import StoreChoice
 from drop7kit.notices import notify
 from drop7kit.policies.function import as_policy
@@ -52,10 +51,8 @@ def verify(
 def _verify_file(
     stored: StoredPolicy, given: list[Policy], sample: int | None, seed: int, workers: int
 ) -> tuple[int, list[str]]:
-    contents, games = read_file(stored.path), stored.games()
-    distinct = len({(repr(row), check) for row, check in contents.rows})
-    unusable = contents.unreadable + distinct - len(games)
-    faults = [f"{unusable:,} lines are damaged or stale"] if unusable else []
+    sound, complaint = stored.read()
+    games, faults = pd.DataFrame(sound, copy=False), [complaint] if complaint else []
     if sample is not None and sample < len(games):
         games = games.sample(sample, random_state=seed)
     players = [stored.policy] if stored.policy else [p for p in given if _could_be(stored, p)]
