@@ -20,6 +20,7 @@ from drop7kit.cohorts.workspace import StoreChoice, store_folder
 from drop7kit.files import visible_files
 from drop7kit.policies.catalogue import rebuild
 from drop7kit.policies.policy import Policy
+from drop7kit.threads import map_in_threads
 
 _LISTED = ["policy", "seed_start", "games", "max_moves", "mean_score", "censored", "file"]
 
@@ -96,16 +97,19 @@ def _numbers_in(settings: Any, name: str = "") -> list[str]:
 
 def list_games(store: StoreChoice = True) -> pd.DataFrame:
     """A row for each unbroken run of seeds that a policy has played. Pass one to `load_games`."""
-    runs = []
-    for stored in stored_policies(store):
-        games, _ = stored.read(OUTLINE)
-        for cap in np.unique(games["max_moves"]):
-            places = np.flatnonzero(games["max_moves"] == cap)
-            for run in np.split(places, np.flatnonzero(np.diff(games["seed"][places]) != 1) + 1):
-                first = f"{games['seed'][run[0]]:#010x}"
-                summary = games["score"][run].mean(), games["censored"][run].sum()
-                runs.append((stored.label, first, len(run), cap, *summary, stored.path.name))
-    return pd.DataFrame(runs, columns=_LISTED)
+    files = map_in_threads(_runs, stored_policies(store), None)
+    return pd.DataFrame([run for runs in files for run in runs], columns=_LISTED)
+
+
+def _runs(stored: StoredPolicy) -> list[tuple[Any, ...]]:
+    games, runs = stored.read(OUTLINE)[0], []
+    for cap in np.unique(games["max_moves"]):
+        places = np.flatnonzero(games["max_moves"] == cap)
+        for run in np.split(places, np.flatnonzero(np.diff(games["seed"][places]) != 1) + 1):
+            first = f"{games['seed'][run[0]]:#010x}"
+            summary = games["score"][run].mean(), games["censored"][run].sum()
+            runs.append((stored.label, first, len(run), cap, *summary, stored.path.name))
+    return runs
 
 
 def load_games(

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,13 @@ from drop7kit.probes.boards import searchable
 from drop7kit.search.expansion import NO_MOVE, Expansion
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.tree import Search
-from drop7kit.search.work import worst_case_work
+from drop7kit.search.work import logical_work, worst_case_work
 from drop7kit.simd.compiler import callback
 from drop7kit.simd.memory import Table
 from drop7kit.statistics.rows import replay_checked
+from drop7kit.threads import map_in_threads, worker_count
 
-_MOST_CENSUS_WORK = worst_case_work(5, 7)  # the census holds a whole level in memory
+_MOST_CENSUS_WORK = worst_case_work(5, 7)  # each thread holds a whole level in memory
 # The signature hashes these games' positions in this order.
 _SIGNATURE_SEEDS = [
     *(14, 24, 17, 1, 9, 10, 12, 7, 16, 26, 30, 31, 8, 20, 13, 35, 28, 18, 2, 15),
@@ -92,43 +94,49 @@ def _best_times(policy: Expectimax, position: Position) -> NDArray[np.float64]:
     return np.min(times, axis=0)
 
 
-def census(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
+def census(boards: Any, search: Expectimax = REFERENCE, workers: int | None = None) -> pd.DataFrame:
     """A row of counts for each position's search, at its full depth.
 
     `lines` are the sampled moves of a search with no memo, `samples` those left once equal
     positions are merged, and `moves` those played once a move that reveals nothing is played once.
     `leaves` are the last ply's surviving samples; the other counts are of distinct boards among
-    them, within one move's samples, one node's, and the whole decision's.
+    them, within one move's samples, one node's, and the whole decision's. `work` is logical work.
     """
     if require_search(search).worst_case_work > _MOST_CENSUS_WORK:
         raise ValueError(f"The census is for searches up to d5s7, and {search.label} is larger")
-    return pd.DataFrame(_count(position, search) for position in searchable(boards))
+    threads = min(worker_count(workers), _MOST_CENSUS_WORK // search.worst_case_work)
+    return pd.DataFrame(map_in_threads(partial(_count, search), searchable(boards), threads))
 
 
-def _count(position: Position, policy: Expectimax) -> dict[str, int]:
+def _count(policy: Expectimax, position: Position) -> dict[str, int]:
     nodes, clock = root_nodes(Batch.of([position]).table)[0], position.moves_until_rise
+    shallower_passes = logical_work(policy.search(), nodes, clock, policy.depth - 1)
     counts = dict.fromkeys(("lines", "samples", "moves"), 0)
     ways: NDArray[Any] = np.ones(1)  # how many lines reach each node
     for depth in range(policy.depth, 0, -1):
         level = policy.search().expand(nodes, clock, depth)
-        ways_of_edges = np.broadcast_to(ways[:, None, None], level.edges.shape)
-        counts["lines"] += int(ways_of_edges[level.edges != NO_MOVE].sum())
-        counts["samples"] += int(np.count_nonzero(level.edges != NO_MOVE))
+        samples = np.count_nonzero(level.edges != NO_MOVE, axis=(1, 2))
+        counts["lines"] += int((ways * samples).sum())
+        counts["samples"] += int(samples.sum())
         counts["moves"] += level.outcomes
-        ways = np.bincount(level.edges[level.edges >= 0], ways_of_edges[level.edges >= 0])
-        nodes, clock = level.children, after_move(clock)
-    return counts | _distinct_boards(level)
+        if depth > 1:
+            lives = level.edges >= 0
+            ways = np.bincount(level.edges[lives], ways.repeat(lives.sum(axis=(1, 2))))
+            nodes, clock = level.children, after_move(clock)
+    counts |= _distinct_boards(level)
+    return counts | {"work": shallower_passes + counts["samples"] + counts["leaves"]}
 
 
 def _distinct_boards(level: Expansion) -> dict[str, int]:
     """Children come board by board, so a board's number is a count of the changes before it."""
     planes, (_, columns, samples) = level.children[:PLANES], level.edges.shape
     numbers = np.concatenate([[0], (planes[:, 1:] != planes[:, :-1]).any(axis=0).cumsum(), [-1]])
-    boards = numbers[level.edges.clip(-1)]
+    boards = numbers.astype(np.int32)[level.edges.clip(-1)]
 
     def distinct(group: int) -> int:
         ordered = np.sort(boards.reshape(-1, group), axis=1)
-        return int(np.count_nonzero(np.diff(ordered, prepend=-1)))
+        changes = np.count_nonzero(ordered[:, 1:] != ordered[:, :-1])
+        return int(changes + np.count_nonzero(ordered[:, 0] >= 0))
 
     return {
         "leaves": int(np.count_nonzero(boards >= 0)),
