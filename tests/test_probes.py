@@ -87,3 +87,10 @@ def test_play_outs_are_paired_on_the_same_futures():
     survival = 1 - judge.death_chances(position)
     np.testing.assert_allclose(results["survival"], survival[results.index], atol=0.12)
     assert (results["difference"] != 0).any()
+
+
+def test_the_census_counts_the_work_of_the_search_on_any_number_of_threads():
+    positions, search = list(d7.FIXTURES.values()), d7.Expectimax(3, 3)
+    counts = probes.census(positions, search, workers=2)
+    assert counts["work"].tolist() == [search.work(position) for position in positions]
+    assert counts.equals(probes.census(positions, search, workers=1))
