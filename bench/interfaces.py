@@ -3,6 +3,8 @@
 It prints the rows of the table in docs/performance.md; words pick some of them.
 """
 
+import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,10 +19,13 @@ from measure import ROOT, seconds, untuned
 
 import drop7kit as d7
 from drop7kit import probes
+from drop7kit.statistics import remembered
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
 POSITION = d7.FIXTURES["walked"]
+SERVE = [sys.executable, "-m", "drop7kit", "serve", "d1s5"]
+remembered.FOLDER = FOLDER / "figures"
 
 
 def lowest(position):
@@ -96,10 +101,65 @@ def afresh(policy, games):
     return partial(d7.run_cohort, policy, 0, games, workers=1, store=False)
 
 
-def loading(games):
-    load = partial(d7.run_cohort, d7.Expectimax(1), 0, games, store=FOLDER / str(games))
-    load()
-    return load
+@cache
+def store_of(games):
+    d7.run_cohort(d7.Expectimax(1), 0, games, store=FOLDER / str(games), progress=False)
+    return FOLDER / str(games)
+
+
+def loading(games, stored=None):
+    return partial(d7.run_cohort, d7.Expectimax(1), 0, games, store=store_of(stored or games))
+
+
+def adjusting(games, is_first):
+    adjust = partial(d7.luck_adjusted, afresh(d7.Expectimax(2, 7), games)(), 1)
+    adjust()
+    return (lambda: (shutil.rmtree(remembered.FOLDER), adjust())) if is_first else adjust
+
+
+def gauntlets(count):
+    return [d7.Round.gauntlet(1 + number % 8) for number in range(count)]
+
+
+def playing_rounds(count):
+    rounds, policy = gauntlets(count), d7.Expectimax(2, 7)
+    return lambda: [each.play(policy) for each in rounds]
+
+
+def reading_rounds(count):
+    (path := FOLDER / "round.json").write_text(d7.Round.gauntlet(1).json())
+    return lambda: [d7.Round.read(path) for _ in range(count)]
+
+
+def saving_replays(count):
+    games = playing_rounds(count)()
+    return lambda: [game.save_replay(FOLDER, "d2s7") for game in games]
+
+
+def reading_results(games):
+    names = {"score": "score", "moves": "moves", "censored": "censored", "rises": "rises"}
+    names |= {"clears": "numberedCleared", "reveals": "coversRevealed"}
+    names |= {"longest_chain": "maxChainDepth", "wave_points": "chainPoints"}
+    names |= {"occupancy": "meanOccupiedCells", "seed": "seedHex"}
+    ours = afresh(d7.LowestColumn(), games)()
+    rows = ours.assign(seed=ours["seed"].map(hex))[[*names]].rename(columns=names)
+    record = {"format": "drop7-lifetime-cohort-v1", "policy": "lowest", "config": {}}
+    record |= {"maximumMoves": 2000, "gamesDetail": rows.to_dict("records")}
+    (path := FOLDER / "results.json").write_text(json.dumps(record))
+    return partial(d7.read_games, path)
+
+
+def serving(moves):
+    """A whole run of the server, with its start."""
+    script = f"position board {POSITION}\ngo\n" * moves
+    return partial(subprocess.run, SERVE, input=script, text=True, check=True, capture_output=True)
+
+
+def peak_megabytes(call):
+    """Of a new process, with its imports."""
+    peak = "print(*re.findall(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read()))"
+    words = [sys.executable, "-c", f"import re, drop7kit as d7; {call}; {peak}"]
+    return int(subprocess.run(words, check=True, capture_output=True).stdout) / 1024
 
 
 def reading(count):
@@ -108,8 +168,8 @@ def reading(count):
     return partial(d7.read_positions, path)
 
 
-def comparing(games):
-    return partial(d7.compare, afresh(d7.LowestColumn(), games)(), afresh(d7.FirstLegal(), games)())
+def comparing(games, call=d7.compare):
+    return partial(call, afresh(d7.LowestColumn(), games)(), afresh(d7.FirstLegal(), games)())
 
 
 @cache
@@ -165,6 +225,7 @@ FEATURES = {
     ),
     "play, d1s5": ([1], lambda _: partial(d7.play, d7.Expectimax(1), 1)),
     "games, d1s5": ([1000, 10_000], partial(afresh, d7.Expectimax(1))),
+    "games, d2s7": ([20, 200], partial(afresh, d7.Expectimax(2, 7))),
     "games, d2s5": ([100, 1000], partial(afresh, d7.Expectimax(2))),
     "games, a Python policy": ([1000, 10_000], partial(afresh, lowest)),
     "games, d2s5 with a user's leaf": (
@@ -197,17 +258,34 @@ FEATURES = {
     ),
     "loading stored games of a Python policy": ([1000, 10_000], asking_again),
     "loading stored games": ([10_000, 100_000], loading),
+    "loading 2 games from a file of": ([100_000, 1_000_000], partial(loading, 2)),
+    "list_games on a file of": (
+        [100_000, 1_000_000],
+        lambda n: partial(d7.list_games, store_of(n)),
+    ),
     "compare": ([1000, 10_000], comparing),
     "summary": ([1000, 10_000], lambda n: partial(d7.summary, afresh(d7.LowestColumn(), n)())),
-    "luck_adjusted, games of d2s7": (
-        [20, 200],
-        lambda n: partial(d7.luck_adjusted, afresh(d7.Expectimax(2, 7), n)(), 1),
-    ),
+    "luck_adjusted, games of d2s7": ([20, 200], partial(adjusting, is_first=True)),
+    "luck_adjusted, the same games again": ([200, 2000], partial(adjusting, is_first=False)),
     "move_table, games of d2s7": ([20, 200], tabling),
     "move_table, without luck": ([200, 2000], partial(tabling, luck=False)),
     "move_table, with a selective judge": ([1, 10], partial(tabling, judge=d7.SelectiveSearch())),
     "the three rates of a move table": ([200, 2000], rates),
     "read_positions": ([10_000, 100_000], reading),
+    "rounds read": ([8, 80], reading_rounds),
+    "rounds played, d2s7": ([8, 80], playing_rounds),
+    "replays of rounds saved": ([8, 80], saving_replays),
+    "read_games": ([512, 5120], reading_results),
+    "gate": ([256, 2560], partial(comparing, call=d7.gate)),
+    "million_gate": (
+        [256, 2560],
+        lambda n: partial(d7.million_gate, afresh(d7.LowestColumn(), n)()),
+    ),
+    "moves of `drop7kit serve d1s5`, with its start": ([1000, 10_000], serving),
+    "games, a D7PProgram of d1s5, with its start": (
+        [64, 640],
+        lambda n: afresh(d7.D7PProgram(SERVE), n),
+    ),
     "probe: feature shares": (
         [20_000, 200_000],
         lambda n: partial(probes.feature_shares, probes.synthetic_boards(n)),
@@ -235,6 +313,13 @@ FEATURES = {
     "stepper, a step": ([1], lambda _: stepping("Grade")),
     "stepper, a step with the tree": ([1], lambda _: stepping("Tree")),
     "stepper, a step with What if": ([1], lambda _: stepping("What if")),
+}
+# name: a function from a size to a call
+MEMORY = {
+    "memory, games of the lowest column played and stored": lambda n: (
+        f"d7.run_cohort(d7.LowestColumn(), 0, {n}, store={str(FOLDER / f'memory-{n}')!r})"
+    ),
+    "memory, list_games on a file of": lambda n: f"d7.list_games({str(store_of(n))!r})",
 }
 COMMANDS = {
     "drop7kit --version": command("drop7kit", "--version"),
@@ -275,5 +360,10 @@ if __name__ == "__main__":
         prepare(sizes[0])()  # load the kernels
         for size in sizes:
             row(name, f"{size:,}", usual_seconds(prepare(size)))
+    for name in filter(is_wanted, MEMORY):
+        for size in (100_000, 1_000_000):
+            print(
+                f"| {name} | {size:,} | {peak_megabytes(MEMORY[name](size)):.0f} MB |", flush=True
+            )
     for name in filter(is_wanted, COMMANDS):
         row(name, "", seconds(COMMANDS[name]))
