@@ -15,8 +15,10 @@ else:
         # `from drop7kit import values` asks here too, perhaps while the interface is loading.
         if name.isidentifier() and not name.startswith("_") and find_spec(f"drop7kit.{name}"):
             return import_module(f"drop7kit.{name}")
-        globals()[name] = value = getattr(import_module("drop7kit.interface"), name)
-        return value
+        interface = import_module("drop7kit.interface")
+        for each in vars(interface).keys() & interface.__all__:
+            globals().setdefault(each, vars(interface)[each])
+        return getattr(interface, name)
 
     def __dir__():
         return import_module("drop7kit.interface").__all__

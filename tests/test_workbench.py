@@ -123,7 +123,7 @@ def test_a_broken_drop7kit_leaves_other_projects_tests_alone(tmp_path):
         "def test_theirs():\n"
         "    assert 'drop7kit_pytest' in sys.modules\n"
         "    with pytest.raises(ImportError, match='broken'):\n"
-        "        import drop7kit\n"
+        "        from drop7kit import Position\n"
     )
     finished = run_module("pytest", "test_theirs.py", cwd=tmp_path)
     assert finished.returncode == 0, finished.stdout + finished.stderr
