@@ -59,10 +59,15 @@ class LeafError(ValueError):
 
 
 class CompiledLeaf(NamedTuple):
-    """Passing a leaf by address keeps the search in the cache when a user brings a new one."""
+    """Passing a leaf by address keeps the search in the cache when a user brings a new one.
+
+    `ceiling` is the address of a much quicker function, called in the same way, whose value is
+    never below the leaf's. It is 0 if there is none.
+    """
 
     address: int
     parameters: NDArray[Any]
+    ceiling: int = 0
 
 
 class Leaf(ABC):

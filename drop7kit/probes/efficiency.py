@@ -58,9 +58,9 @@ class _FreeLeaf(FairLeaf):
 class _TimedSearch(Search):
     last_plies: list[float] = field(default_factory=list)
 
-    def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
+    def last_ply(self, *arguments: Any, **keywords: Any) -> None:
         start = time.perf_counter()
-        super().last_ply(nodes, clock, out)
+        super().last_ply(*arguments, **keywords)
         self.last_plies.append(time.perf_counter() - start)
 
 

@@ -33,10 +33,11 @@ from drop7kit.search.sampling import (
     tally_next_discs,
 )
 from drop7kit.simd.compiler import helper, kernel
-from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, maximum, spread, view, where
+from drop7kit.simd.lanes import WORD_LANES, Lanes, cast, maximum, spread, union, view, where
 from drop7kit.simd.memory import Floats, Integers, Table, gather, load, store
 
 DEAD, NO_MOVE = -ENDED, -ILLEGAL  # edges that lead to no child
+_ALL = np.empty((0, 0), np.uint8)
 
 
 class Expansion(NamedTuple):
@@ -62,9 +63,15 @@ def expand(nodes: Table, clock: int, level_salt: int, samples: int, strata: int)
     return Expansion(table, by_node[0], by_node[1], outcomes)
 
 
-def back_up(edges: Integers, points: Integers, values: Floats, death: float, out: Floats) -> None:
-    """Each column's mean over its samples, in a row of `out` each; or only the best, in one."""
-    _back_up(edges.transpose(1, 2, 0), points.transpose(1, 2, 0), values, death, out)
+def back_up(
+    edges: Integers, points: Integers, values: Floats, death: float, out: Floats, only: Table = _ALL
+) -> None:
+    """Each column's mean over its samples, in a row of `out` each; or the best, in one; or both.
+
+    The first row of `only` has a bit for each column whose children have changed. The rest of
+    `out` may then be left as it is.
+    """
+    _back_up(edges.transpose(1, 2, 0), points.transpose(1, 2, 0), values, death, out, only)
 
 
 @kernel(
@@ -132,18 +139,34 @@ def _is_played(word: Lanes) -> Lanes:
     return view(word, np.float64) != NOT_PLAYED
 
 
-@kernel("void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, ::1])")
-def _back_up(edges: Integers, points: Integers, values: Floats, death: float, out: Floats) -> None:
-    _, samples, nodes = edges.shape
-    for node in range(0, nodes, WORD_LANES):
+@kernel(
+    "void(int32[:, :, ::1], int32[:, :, ::1], float64[::1], float64, float64[:, ::1],"
+    " uint8[:, ::1])"
+)
+def _back_up(
+    edges: Integers, points: Integers, values: Floats, death: float, out: Floats, only: Table
+) -> None:
+    for node in range(0, edges.shape[2], WORD_LANES):
+        changed = union(cast(load(only, 0, node, WORD_LANES), np.uint64)) if len(only) else -1
+        if not changed:
+            continue
         best = spread(-np.inf, np.float64, WORD_LANES)
         for column in range(SIZE):
-            total = spread(0, np.float64, WORD_LANES)
-            for sample in range(samples):
-                edge = load(edges[column], sample, node, WORD_LANES)
-                future = spread(death, np.float64, WORD_LANES)
-                if len(values):
-                    future = where(edge >= 0, gather(values, maximum(edge, 0)), death)
-                total += future + load(points[column], sample, node, WORD_LANES)
-            value = where(edge == NO_MOVE, -np.inf, total / samples)
+            if changed >> column & 1:
+                value = _mean(edges[column], points[column], node, values, death)
+            else:
+                value = load(out, column, node, WORD_LANES)
             best = store_column_value(out, column, node, value, best)
+
+
+@helper
+def _mean(edges: Table, points: Table, node: int, values: Floats, death: float) -> Lanes:
+    """Over the samples of one column."""
+    total = spread(0, np.float64, WORD_LANES)
+    for sample in range(len(edges)):
+        edge = load(edges, sample, node, WORD_LANES)
+        future = spread(death, np.float64, WORD_LANES)
+        if len(values):
+            future = where(edge >= 0, gather(values, maximum(edge, 0)), death)
+        total += future + load(points, sample, node, WORD_LANES)
+    return where(edge == NO_MOVE, -np.inf, total / len(edges))

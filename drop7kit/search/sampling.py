@@ -46,7 +46,7 @@ from drop7kit.engine.move_lists import (
 )
 from drop7kit.engine.moves import DISC_ROW
 from drop7kit.leaves.leaf import TALLY, tally_of
-from drop7kit.search.nodes import position_seed
+from drop7kit.search.nodes import OPEN_COLUMNS, position_seed
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     BYTE_LANES,
@@ -57,11 +57,13 @@ from drop7kit.simd.lanes import (
     maximum,
     spread,
     where,
+    which,
 )
-from drop7kit.simd.memory import Floats, Table, load, padded, store
+from drop7kit.simd.memory import Floats, Table, align_stack, load, padded, store
 
 NOT_PLAYED = -np.inf
 MOST_SAMPLES = 72  # so that the moves of the widest vector of nodes fit in a list
+MOST_NODES = 128  # in a chunk
 # Once the moves are played, the cascade's spare list serves as a *sheet* of working figures.
 (
     RESULT_ROW,  # by outcome: what the caller wants put on the grid
@@ -99,7 +101,7 @@ def chunk_of(
 @helper
 def nodes_at_once(samples: int) -> int:
     """A power of two: as many as fit if every move forks, and few enough to stay in the cache."""
-    count = 128
+    count = MOST_NODES
     while count * SIZE * samples > CAPACITY:
         count //= 2
     return count
@@ -108,15 +110,21 @@ def nodes_at_once(samples: int) -> int:
 @helper
 def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
     """Returns the number of outcomes, which are in `lists.settled`. Empty boards follow them."""
+    align_stack()
     lengths = Lengths(0, 0)
     for node in range(0, chunk.size, WORD_LANES):
         at, in_use = chunk.first + node, lanes_before(chunk.size, node)
         board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC_ROW, at, WORD_LANES)
         key = position_seed(chunk.nodes, at, chunk.level_salt) ^ REVEAL_DOMAIN
+        columns = spread(-1, np.uint64, WORD_LANES)
+        if len(chunk.nodes) > OPEN_COLUMNS:
+            columns = load(chunk.nodes, OPEN_COLUMNS, at, WORD_LANES)
         for column in range(SIZE):
             move = lane_numbers(WORD_LANES) + (column * chunk.stride + node)
             origin = (move << MOVE_BITS.shift) + key  # as sample 0: see engine/move_lists.py
-            lengths = land(lists, lengths, board, disc, column, origin, in_use, None)
+            chosen = in_use & which(columns & 1 << column != 0)
+            if chosen:
+                lengths = land(lists, lengths, board, disc, column, origin, chosen, None)
     chance = Chance(chunk.samples, first_event=0, forks=True)
     used = finish(lists, lengths, clock, chance, None, None, None)  # a search keeps no records
     for row in range(LIST_ROWS):
@@ -206,10 +214,10 @@ def store_column_means(outcomes: Table, used: int, chunk: Chunk, sheet: Table, o
 
 @helper
 def store_column_value(out: Floats, column: int, node: int, value: Lanes, best: Lanes) -> Lanes:
-    """`out` has a row for each column, or one row for the best. Returns the best so far."""
+    """`out` has a row for each column, one for the best, or both. Returns the best so far."""
     best = maximum(best, value)
-    if len(out) == SIZE:
+    if len(out) >= SIZE:
         store(out, column, node, value)
-    elif column == SIZE - 1:
-        store(out, 0, node, best)
+    if len(out) != SIZE and column == SIZE - 1:
+        store(out, len(out) - 1, node, best)
     return best

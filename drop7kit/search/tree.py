@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.constants import COLUMN_ORDER, SIZE, after_move
 from drop7kit.engine.move_lists import thread_lists
-from drop7kit.leaves.leaf import Leaf, LeafError
+from drop7kit.leaves.leaf import CompiledLeaf, Leaf, LeafError
 from drop7kit.search.expansion import Expansion, back_up, expand
-from drop7kit.search.last_ply import search_last_ply
+from drop7kit.search.last_ply import search_last_ply, settle_last_ply
 from drop7kit.search.merging import MOST_EDGES
 from drop7kit.search.nodes import mirror_column, root_nodes, salt
-from drop7kit.simd.memory import Table
+from drop7kit.search.pruning import BEST, OPENED, WANTED, Level, settle_inner
+from drop7kit.simd.memory import Floats, Table
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
 # depth, and the time between two chances of an interrupt.
 _EDGES_AT_ONCE = MOST_EDGES
 _LEAVES_AT_ONCE = 1 << 18
+_FEWEST_LINES_TO_PRUNE = 20_000  # in a smaller tree, the extra calls cost more than they save
 _ORDER = np.array(COLUMN_ORDER)
 
 
@@ -46,20 +49,58 @@ class Search:
         """Each position's column and its values [column, position], both on the real board."""
         return on_real_boards(positions, lambda nodes: self.values(nodes, clock, depth, rows=SIZE))
 
-    def values(self, nodes: Table, clock: int, depth: int, rows: int = 1) -> NDArray[np.float64]:
+    def values(
+        self, nodes: Table, clock: int, depth: int, rows: int = 1, of_ceiling: bool = False
+    ) -> NDArray[np.float64]:
         """One row of node values, or with `rows=7` a row for each column."""
         count, step = nodes.shape[1], self.nodes_at_once
-        if depth > 1 and count > step:
-            pieces = (nodes[:, start : start + step] for start in range(0, count, step))
-            return np.hstack([self.values(piece, clock, depth, rows) for piece in pieces])
+        prunes = rows == 1 and not of_ceiling and self._is_worth_pruning(count, depth)
+        if count > step and (depth > 1 or prunes):
+            pieces = (nodes[:, start : start + step].copy() for start in range(0, count, step))
+            return np.hstack([self.values(each, clock, depth, rows, of_ceiling) for each in pieces])
+        if prunes:
+            level = self._ceilings(np.ascontiguousarray(nodes), clock, depth)
+            level.marks[WANTED] = 1
+            level.settle()
+            return level.best[None]
         out = np.empty((rows, count))
         if depth == 1:
-            self.last_ply(nodes, clock, out)
+            self.last_ply(nodes, clock, out, of_ceiling)
         elif count:
             children, edges, points, _ = self.expand(nodes, clock, depth)
-            futures = self.values(children, after_move(clock), depth - 1)[0]
+            futures = self.values(children, after_move(clock), depth - 1, 1, of_ceiling)[0]
             back_up(edges, points, futures, self.death_value(depth), out)
         return out
+
+    def _is_worth_pruning(self, count: int, depth: int) -> bool:
+        lines = count * (SIZE * self.samples) ** depth
+        return lines > _FEWEST_LINES_TO_PRUNE and bool(self._compiled and self._compiled.ceiling)
+
+    def _ceilings(self, nodes: Table, clock: int, depth: int) -> Level:
+        """The first pass of `pruning.py`. Each level keeps what it needs to settle its nodes."""
+        count = nodes.shape[1]
+        marks = np.zeros((2, count), np.uint8)
+        if not 0 < count <= self.nodes_at_once:
+            [best] = self.values(nodes, clock, depth, of_ceiling=True)
+            return Level(best, marks, partial(self._search_again, nodes, clock, depth, best, marks))
+        values = np.empty((BEST + 1, count))
+        if depth == 1:
+            self.last_ply(nodes, clock, values, of_ceiling=True)
+            settle = partial(self.last_ply, nodes, clock, values, marks=marks)
+        else:
+            expansion, death = self.expand(nodes, clock, depth), self.death_value(depth)
+            below = self._ceilings(expansion.children, after_move(clock), depth - 1)
+            back_up(expansion.edges, expansion.points, below.best, death, values)
+            settle = partial(settle_inner, values, marks, expansion, death, below)
+        return Level(values[BEST], marks, settle)
+
+    def _search_again(
+        self, nodes: Table, clock: int, depth: int, best: Floats, marks: Table
+    ) -> None:
+        """Settle a level that was too large to keep more than its `best`."""
+        wanted = np.flatnonzero(marks[WANTED] > marks[OPENED])
+        best[wanted] = self.values(nodes.take(wanted, axis=1), clock, depth)[0]
+        marks[OPENED, wanted] = 1
 
     def death_value(self, depth: int) -> float:
         """The value of dying on the first move of the `depth` that remain."""
@@ -74,31 +115,53 @@ class Search:
         level_salt = salt(self.policy_seed, depth, clock)
         return expand(np.ascontiguousarray(nodes), clock, level_salt, self.samples, self.strata)
 
-    def last_ply(self, nodes: Table, clock: int, out: NDArray[np.float64]) -> None:
-        compiled, count = self.leaf.compiled(), nodes.shape[1]
-        # Smaller pieces let several threads finish together. Each is a whole number of lanes.
-        leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
-        step = max(leaves // (SIZE * self.samples) // 128 * 128, 16)
-        level = (
-            clock,
-            after_move(clock),
-            salt(self.policy_seed, 1, clock),
-            self.samples,
-            self.strata,
-        )
+    def last_ply(
+        self,
+        nodes: Table,
+        clock: int,
+        out: Floats,
+        of_ceiling: bool = False,
+        marks: Table | None = None,
+    ) -> None:
+        """Fill `out`. Or, given a level's marks, settle the ceilings that are there."""
+        compiled, count, step = self._compiled, nodes.shape[1], self._last_ply_step
 
         def search(start: int) -> None:
             stop = min(start + step, count)
             if compiled is None:
                 out[:, start:stop] = self._ask_from_python(nodes[:, start:stop], clock, len(out))
                 return
-            ending = self.death_value(1), compiled.address, compiled.parameters.ctypes.data, out
-            if not search_last_ply(thread_lists(), nodes, start, stop, *level, *ending):
+            level_salt = salt(self.policy_seed, 1, clock)
+            leaf = compiled.ceiling if of_ceiling else compiled.address
+            ply = (
+                clock,
+                after_move(clock),
+                level_salt,
+                self.samples,
+                self.strata,
+                leaf,
+                self._parameters,
+            )
+            piece = thread_lists(), nodes, start, stop, ply, self.death_value(1), out
+            if not (search_last_ply(*piece) if marks is None else settle_last_ply(*piece, marks)):
                 self._ask_from_python(nodes[:, start:stop], clock, 1)  # there, a leaf can say why
                 raise LeafError(f"{self.leaf!r} returned a value that is not a finite number")
 
-        starts = range(0, count, step)
-        run_in_threads(search, starts, self.workers if len(starts) > 1 else 1)
+        run_in_threads(search, range(0, count, step), self.workers if count > step else 1)
+
+    @property
+    def _last_ply_step(self) -> int:
+        """Smaller pieces let several threads finish together. Each is a whole number of lanes."""
+        leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
+        return max(leaves // (SIZE * self.samples) // 128 * 128, 16)
+
+    @cached_property
+    def _compiled(self) -> CompiledLeaf | None:
+        return self.leaf.compiled()
+
+    @cached_property
+    def _parameters(self) -> int:
+        return self._compiled.parameters.ctypes.data if self._compiled else 0
 
     def _ask_from_python(self, nodes: Table, clock: int, rows: int) -> NDArray[np.float64]:
         """The last ply as an inner one, so that the leaf gets each distinct position once."""

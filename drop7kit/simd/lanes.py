@@ -60,6 +60,10 @@ def convert(context: Any, builder: Any, value: Any, source: Any, target: LanesTy
         return shuffle(builder, first, first, [0] * target.count)
     if source.vector == target.vector:
         return value
+    if source.kind == target.kind == "f":
+        return (builder.fpext if source.bits < target.bits else builder.fptrunc)(
+            value, target.vector
+        )
     if target.kind == "f":
         # Whole numbers go through 32 bits, which every processor converts in one step.
         narrow = LanesType(types.int32, source.count)

@@ -21,7 +21,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]  # arrays that are not tables
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Scratch: TypeAlias = Any
 
-_ALIGNMENT = 512
+_ALIGNMENT, _CACHE_LINE = 512, 64
 _ANY_ALIGNMENT = ir.IntType(32)(1)
 
 
@@ -189,6 +189,23 @@ def scratch(_: Any, element: Any, count: Any, length: Any) -> Any:
         return builder.bitcast(room, lanes.vector.as_pointer())
 
     return types.CPointer(lanes)(element, count, length), emit
+
+
+@intrinsic
+def align_stack(_: Any) -> Any:
+    """Keep the vectors that this function spills from straddling cache lines.
+
+    LLVM aligns a function's stack only if something there asks for it, and spills do not ask.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        with builder.goto_entry_block():
+            room = builder.alloca(ir.IntType(8))
+        room.align = _CACHE_LINE
+        keeps_it = ir.FunctionType(ir.VoidType(), [room.type])
+        builder.asm(keeps_it, "", "r", [room], side_effect=True)
+
+    return types.none(), emit
 
 
 @intrinsic(prefer_literal=True)

@@ -29,19 +29,16 @@ _HIGH_ROWS = 0b1110000
 
 @helper
 def crowding_value(
-    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Floats
+    columns: Columns, tallies: Scratch, moves_until_rise: int, weights: Floats, real: type
 ) -> Lanes:
+    """In lanes of the type `real`."""
     return (
-        _height_features(columns.heights, moves_until_rise, weights)
-        + _disc_features(columns, weights)
-        + _cover_altitude_features(columns, moves_until_rise, weights)
-        + weights[INDEX.next_disc_vertical_options] * _vertical_options(columns.heights, tallies)
+        _height_features(columns.heights, moves_until_rise, weights, real)
+        + _disc_features(columns, weights, real)
+        + _cover_altitude_features(columns, moves_until_rise, weights, real)
+        + weights[INDEX.next_disc_vertical_options]
+        * _vertical_options(columns.heights, tallies, real)
     )
-
-
-@helper
-def _real(count: Lanes) -> Lanes:
-    return cast(count, np.float64)
 
 
 @helper
@@ -55,7 +52,7 @@ def _sum_of_squared_elevations(cells: Lanes) -> Lanes:
 
 
 @helper
-def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats) -> Lanes:
+def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats, real: type) -> Lanes:
     open_columns = tallest = roughness = spread(0, np.uint8, BYTE_LANES)
     cubes = six_loads = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -71,16 +68,16 @@ def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats) -
     unroll_loops_above()
     danger = maximum(tallest, 4) - 4
     return (
-        weights[INDEX.open_columns] * _real(open_columns)
-        + weights[INDEX.height_load] * (_real(six_loads) / 6)
-        + weights[INDEX.danger_height_squared] * _real(danger * danger)
-        + weights[INDEX.roughness] * _real(roughness)
-        + weights[INDEX.rise_pressure] / moves_until_rise * _real(cubes)
+        weights[INDEX.open_columns] * cast(open_columns, real)
+        + weights[INDEX.height_load] * (cast(six_loads, real) / 6)
+        + weights[INDEX.danger_height_squared] * cast(danger * danger, real)
+        + weights[INDEX.roughness] * cast(roughness, real)
+        + weights[INDEX.rise_pressure] / moves_until_rise * cast(cubes, real)
     )
 
 
 @helper
-def _disc_features(columns: Columns, weights: Floats) -> Lanes:
+def _disc_features(columns: Columns, weights: Floats, real: type) -> Lanes:
     discs = covers = cracked = high_lows = spread(0, np.uint8, BYTE_LANES)
     low_risk = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -93,16 +90,18 @@ def _disc_features(columns: Columns, weights: Floats) -> Lanes:
         low_risk += _sum_of_squared_elevations(lows >> 2)
     unroll_loops_above()
     return (
-        weights[INDEX.solid_cells] * _real(covers - cracked)
-        + weights[INDEX.cracked_cells] * _real(cracked)
-        + weights[INDEX.numbered_cells] * _real(discs - covers)
-        + weights[INDEX.high_low_numbers] * _real(high_lows)
-        + weights[INDEX.low_number_height_risk] * _real(low_risk)
+        weights[INDEX.solid_cells] * cast(covers - cracked, real)
+        + weights[INDEX.cracked_cells] * cast(cracked, real)
+        + weights[INDEX.numbered_cells] * cast(discs - covers, real)
+        + weights[INDEX.high_low_numbers] * cast(high_lows, real)
+        + weights[INDEX.low_number_height_risk] * cast(low_risk, real)
     )
 
 
 @helper
-def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: Floats) -> Lanes:
+def _cover_altitude_features(
+    columns: Columns, moves_until_rise: int, weights: Floats, real: type
+) -> Lanes:
     """covered_height_risk, and the two rise-aware features that weigh the same sums otherwise."""
     edge_solid = edge_cracked = inner_solid = inner_cracked = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
@@ -118,7 +117,7 @@ def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: F
     # x 0.72 = 18 / 25 if cracked, and x 1.65 = 33 / 20 on an edge.
     edge = cast(25 * edge_solid + 18 * edge_cracked, np.uint32)
     inner = cast(25 * inner_solid + 18 * inner_cracked, np.uint32)
-    value = weights[INDEX.covered_height_risk] / 500 * _real(33 * edge + 20 * inner)
+    value = weights[INDEX.covered_height_risk] / 500 * cast(33 * edge + 20 * inner, real)
 
     debt_weight = weights[INDEX.cover_altitude_debt] + weights[
         INDEX.imminent_cover_altitude_debt
@@ -127,12 +126,12 @@ def _cover_altitude_features(columns: Columns, moves_until_rise: int, weights: F
         # x 0.65 = 13 / 20 if cracked, and x 1.3 = 13 / 10 on an edge.
         edge = cast(20 * edge_solid + 13 * edge_cracked, np.uint32)
         inner = cast(20 * inner_solid + 13 * inner_cracked, np.uint32)
-        value += debt_weight / 200 * _real(13 * edge + 10 * inner)
+        value += debt_weight / 200 * cast(13 * edge + 10 * inner, real)
     return value
 
 
 @helper
-def _vertical_options(heights: Scratch, tallies: Scratch) -> Lanes:
+def _vertical_options(heights: Scratch, tallies: Scratch, real: type) -> Lanes:
     """Columns that the next disc would fill to its own value: the mean over the tallied discs."""
     options = discs = spread(0, np.uint8, BYTE_LANES)  # at most 7 x 32
     for height in range(SIZE):
@@ -140,4 +139,4 @@ def _vertical_options(heights: Scratch, tallies: Scratch) -> Lanes:
         for column in range(SIZE):
             options = where(heights[column] == height, options + tallies[height], options)
     unroll_loops_above()
-    return _real(options) / _real(maximum(discs, 1))
+    return cast(options, real) / cast(maximum(discs, 1), real)

@@ -41,7 +41,7 @@ def fair_leaf(table_at: int, width: int, count: int, clock: int, weights_at: int
         places = find_places(table, start)
         load_columns(table, start, columns)
         transpose(table, TALLY, start, tallies)
-        crowding[0] = crowding_value(columns, tallies, clock, weights)
+        crowding[0] = crowding_value(columns, tallies, clock, weights, np.float64)
         find_readiness(columns, places.numbers, records, overshot)
         for lane in range(0, min(BYTE_LANES, count - start), WORD_LANES):
             board = load_board(table, start + lane)

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from drop7kit.arguments import finite_number, suggestion
+from drop7kit.leaves.fair.ceiling import fair_ceiling, has_ceiling
 from drop7kit.leaves.fair.kernel import fair_leaf
 from drop7kit.leaves.fair.weights import DEFAULT_WEIGHTS, FEATURES
 from drop7kit.leaves.leaf import USUAL_TERMINAL_UTILITY, CompiledLeaf, Leaf
@@ -69,8 +70,13 @@ class FairLeaf(Leaf):
     def _weight_vector(self) -> NDArray[np.float64]:
         return np.array(self._weights)
 
+    @cached_property
+    def _has_ceiling(self) -> bool:
+        return has_ceiling(self.weights)
+
     def compiled(self) -> CompiledLeaf:
-        return CompiledLeaf(fair_leaf().address, self._weight_vector)
+        ceiling = fair_ceiling().address if self._has_ceiling else 0
+        return CompiledLeaf(fair_leaf().address, self._weight_vector, ceiling)
 
     def settings(self) -> dict[str, Any]:
         return {"kind": "FairLeaf", **self.changes}

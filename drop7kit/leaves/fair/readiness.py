@@ -60,7 +60,7 @@ _NO_ADD = _FAR_KEYS + NEVER
 def find_readiness(columns: Columns, cells: int, records: Scratch, overshot: Scratch) -> None:
     """Write the record of each of `cells`, the plane where any board has a numbered disc.
 
-    `overshot` marks the 1s and 2s whose row run and column are both too long already.
+    `overshot` marks the discs of `is_overshot`.
     """
     discs = new_discs()
     keys = scratch(np.uint8, BYTE_LANES, CELLS)
@@ -93,8 +93,14 @@ def find_readiness(columns: Columns, cells: int, records: Scratch, overshot: Scr
         )
         awaited = _awaited(sorted_columns, column * RIGHT, height - 1 - value, key)
         _write_release(records, cell * RECORD + COLUMN_RELEASE, awaited, height - value)
-        is_overshot = minimum(minimum(height, discs.run_lengths[cell]), 3) > value
-        overshot[cell] = where(is_overshot, spread(255, np.uint8, BYTE_LANES), 0)
+        marked = is_overshot(value, discs.run_lengths[cell], height)
+        overshot[cell] = where(marked, spread(255, np.uint8, BYTE_LANES), 0)
+
+
+@helper
+def is_overshot(value: Lanes, run_length: Lanes, height: Lanes) -> Lanes:
+    """Whether it is a 1 or a 2 whose row run and column are both too long already."""
+    return minimum(minimum(height, run_length), 3) > value
 
 
 @helper
