@@ -21,7 +21,7 @@ from drop7kit.engine.board import (
 )
 from drop7kit.engine.constants import CRACKED, SIZE
 from drop7kit.simd.compiler import helper, kernel
-from drop7kit.simd.lanes import WORD_LANES
+from drop7kit.simd.lanes import WORD_LANES, Lanes
 from drop7kit.simd.memory import Integers, Table, load_word, store_word
 
 AREA = SIZE * SIZE
@@ -65,17 +65,32 @@ def read_cells(cells: Integers, board: int, planes: Table, column: int) -> bool:
 
 @helper
 def write_cells(planes: Table, column: int, cells: Integers, board: int) -> None:
-    """The inverse of `read_cells`. Each row's spare eighth byte is overwritten by the next row."""
+    """The inverse of `read_cells`."""
     words = Board(
         np.int64(planes[0, column]),
         np.int64(planes[1, column]),
         np.int64(planes[2, column]),
         np.int64(planes[3, column]),
     )
-    for row in range(SIZE - 1, 0, -1):
-        store_word(cells, board * AREA + (SIZE - 1 - row) * SIZE, row_codes(words, row))
-    last_word = row_codes(words, 0) << 8 | row_codes(words, 1) >> 8 * (SIZE - 1)
-    store_word(cells, (board + 1) * AREA - 8, last_word)
+    for line in range(SIZE):
+        store_word(cells, board * AREA + line_start(line), line_word(words, line))
+
+
+@helper
+def line_word(board: Board, line: int) -> Lanes:
+    """A row of cells, counted from the top, as the word to write at `line_start`.
+
+    Its spare eighth byte is overwritten by the next line. The last line has no room for one, so it
+    starts a cell early.
+    """
+    if line < SIZE - 1:
+        return row_codes(board, SIZE - 1 - line)
+    return row_codes(board, 0) << 8 | row_codes(board, 1) >> 8 * (SIZE - 1)
+
+
+@helper
+def line_start(line: int) -> int:
+    return min(line * SIZE, AREA - 8)
 
 
 @kernel("void(uint8[::1], uint64[:, ::1])")

@@ -12,22 +12,40 @@ import cloudpickle
 import numba
 import numpy as np
 
-from drop7kit.engine.board import PLANES, canonical, load_board, store_board
-from drop7kit.engine.cells import AREA, write_cells
+from drop7kit.engine.board import canonical, load_board
+from drop7kit.engine.cells import AREA, line_start, line_word
 from drop7kit.engine.constants import SIZE
 from drop7kit.leaves.leaf import LEAF_ROWS, LEAF_SIGNATURE, TALLY, CompiledLeaf, times_drawn
 from drop7kit.notices import notify
 from drop7kit.positions.position import Position
 from drop7kit.simd.calling import with_numbers_at
+from drop7kit.simd.compiler import helper
 from drop7kit.simd.freezing import COMPILE_ERRORS, frozen
-from drop7kit.simd.lanes import WORD_LANES
-from drop7kit.simd.memory import pointer_to, scratch
+from drop7kit.simd.lanes import (
+    WORD_LANES,
+    Lanes,
+    cast,
+    maximum,
+    spread,
+    trailing_zeros,
+    unroll_loops_above,
+    where,
+)
+from drop7kit.simd.memory import (
+    Scratch,
+    Table,
+    load,
+    one_lane,
+    padded,
+    pointer_to,
+    scratch,
+    store,
+    store_word,
+)
 from drop7kit.user_code import code_digest, function_name
 
 LeafFunction = Callable[..., float]
 Settings = dict[str, Any]
-
-_PLANE_WORDS = PLANES * WORD_LANES
 
 
 @dataclass(frozen=True)
@@ -119,26 +137,45 @@ def _compile(function: Any, leading: tuple[Any, ...], further: tuple[Any, ...]) 
 
     @numba.cfunc(LEAF_SIGNATURE)
     def leaf(table_at: int, width: int, count: int, clock: int, settings_at: int, out: int) -> None:
-        table = numba.carray(table_at, (LEAF_ROWS, width), np.uint64)
-        values, settings = (
-            numba.carray(out, width, np.float64),
-            with_numbers_at(further, settings_at),
-        )
+        table = padded(numba.carray(table_at, (LEAF_ROWS, width), np.uint64))
+        values = padded(numba.carray(out, (1, width), np.float64))
+        settings = with_numbers_at(further, settings_at)
         # On the stack, these need no counting of references.
-        planes_at = pointer_to(scratch(np.uint64, 1, _PLANE_WORDS))
-        planes = numba.carray(planes_at, (PLANES, WORD_LANES), np.uint64)
         board = numba.carray(pointer_to(scratch(np.uint8, 1, AREA)), (SIZE, SIZE), np.uint8)
-        for index in range(count):
-            if index % WORD_LANES == 0:
-                store_board(planes, 0, canonical(load_board(table, index))[0])
-            tally, value, total, samples = np.int64(table[TALLY, index]), 0.0, 0.0, 0
-            for disc in range(1, SIZE + 1):
-                times = times_drawn(tally, disc)
-                if times:
-                    if reads_disc or not samples:
-                        write_cells(planes, index % WORD_LANES, board, 0)  # it may be written on
-                        value = or_nan(leading + (board, disc, clock) + settings)  # noqa: RUF005
-                    total, samples = total + times * value, samples + times
-            values[index] = total / samples if samples else 0.0
+        lines, by_disc = scratch(np.uint64, WORD_LANES, SIZE), scratch(np.float64, WORD_LANES, SIZE)
+        answers = numba.carray(pointer_to(by_disc), (SIZE, WORD_LANES), np.float64)
+        for start in range(0, count, WORD_LANES):
+            _find_lines(table, start, lines)
+            for lane in range(min(WORD_LANES, count - start)):
+                tally: Any = np.int64(table[TALLY, start + lane])
+                while tally:
+                    byte = trailing_zeros(tally) >> 3 if reads_disc else 0
+                    tally = tally & -256 << 8 * byte if reads_disc else 0
+                    for line in range(SIZE):  # afresh, since the function may write on it
+                        store_word(board, line_start(line), one_lane(lines, line, lane))
+                    answers[byte, lane] = or_nan(leading + (board, byte + 1, clock) + settings)  # noqa: RUF005
+            store(
+                values, 0, start, _mean(by_disc, load(table, TALLY, start, WORD_LANES), reads_disc)
+            )
 
     return leaf
+
+
+@helper
+def _find_lines(table: Table, start: int, lines: Scratch) -> None:
+    board, _ = canonical(load_board(table, start))
+    for line in range(SIZE):
+        lines[line] = line_word(board, line)
+    unroll_loops_above()
+
+
+@helper
+def _mean(by_disc: Scratch, tally: Lanes, reads_disc: bool) -> Lanes:
+    """Over the tallied discs. A function that ignores the disc was asked only about a 1."""
+    total = samples = spread(0, np.float64, WORD_LANES)
+    for disc in range(1, SIZE + 1):
+        times = cast(times_drawn(tally, disc), np.float64)
+        total = where(times > 0, total + times * by_disc[disc - 1 if reads_disc else 0], total)
+        samples += times
+    unroll_loops_above()
+    return total / maximum(samples, 1)
