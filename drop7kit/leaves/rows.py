@@ -70,6 +70,7 @@ def _price_windows(columns: Columns, row: int, cells: int, discs: Discs) -> None
     from running sums. A disc just outside the window adds _BLOCKED.
     """
     starts, ends = scratch(np.uint8, BYTE_LANES, SIZE), scratch(np.uint8, BYTE_LANES, SIZE)
+    costs = scratch(np.uint8, BYTE_LANES, 8)  # of the cheapest window of each length
     heights, missing = columns.heights, spread(0, np.uint8, BYTE_LANES)
     for column in range(SIZE):
         starts[column] = missing
@@ -85,23 +86,34 @@ def _price_windows(columns: Columns, row: int, cells: int, discs: Discs) -> None
             discs.values[column * RIGHT + row] = spread(NOT_NUMBERED, np.uint8, BYTE_LANES)
             discs.row_adds[column * RIGHT + row] = spread(NEVER, np.uint8, BYTE_LANES)
             continue
-        value = _value(columns, column, row)
-        cheapest = spread(_BLOCKED, np.uint8, BYTE_LANES)
+        costs[0] = costs[1] = spread(_BLOCKED, np.uint8, BYTE_LANES)
         for length in range(2, SIZE + 1):
-            cost = spread(255, np.uint8, BYTE_LANES)
+            costs[length] = spread(255, np.uint8, BYTE_LANES)
             for first in range(SIZE):
                 if first <= column < first + length <= SIZE:
-                    cost = minimum(cost, ends[first + length - 1] - starts[first])
-            cheapest = where(value == length, cost, cheapest)
-        discs.values[column * RIGHT + row] = value
-        discs.row_adds[column * RIGHT + row] = halvings(cheapest)
+                    costs[length] = minimum(costs[length], ends[first + length - 1] - starts[first])
+        discs.values[column * RIGHT + row] = _value(columns, column, row)
+        discs.row_adds[column * RIGHT + row] = halvings(_by_value(costs, columns, column, row))
     unroll_loops_above()
 
 
 @helper
+def _by_value(choices: Scratch, columns: Columns, column: int, row: int) -> Lanes:
+    """`choices[value]` for the disc in a cell, a bit at a time. Any other cell takes 0."""
+    one, two = has_row(_odd(columns, column), row), has_row(columns.twos[column], row)
+    low = where(two, where(one, choices[3], choices[2]), where(one, choices[1], choices[0]))
+    high = where(two, where(one, choices[7], choices[6]), where(one, choices[5], choices[4]))
+    return where(has_row(columns.fours[column], row), high, low)
+
+
+@helper
+def _odd(columns: Columns, column: int) -> Lanes:
+    return columns.ones[column] & ~columns.eights[column]
+
+
+@helper
 def _value(columns: Columns, column: int, row: int) -> Lanes:
-    covers = columns.eights[column]
-    value = spread(0, np.uint8, BYTE_LANES) + has_row(columns.ones[column] & ~covers, row)
+    value = spread(0, np.uint8, BYTE_LANES) + has_row(_odd(columns, column), row)
     value = where(has_row(columns.twos[column], row), value + 2, value)
     value = where(has_row(columns.fours[column], row), value + 4, value)
     return where(value == 0, NOT_NUMBERED, value)

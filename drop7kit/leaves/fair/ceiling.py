@@ -91,13 +91,14 @@ def fair_ceiling(
 def _margin(weights: Floats) -> float:
     """What covers the rounding, and the adds that are too far to count.
 
-    No feature exceeds 7^4, and no term is rounded to 24 bits more than 20 times. A far add is at
-    most 2^-15, and each of 49 discs awaits two. Each of the two errors is under 1/256 of a weight.
+    Together they are under 1/256 of each weight. No term is rounded to 24 bits more than 20 times,
+    and no feature exceeds 7^4. Those that count adds are under 100, but each of 49 discs may await
+    two far ones, of up to 2^-15 each.
     """
     total = 1.0  # for weights that are too small for single precision
     for weight in weights:
         total += abs(weight)
-    return total / 128
+    return total / 256
 
 
 @helper

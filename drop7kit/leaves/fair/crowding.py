@@ -7,7 +7,7 @@ twin is `fair_features` in tests/plain/leaf.py.
 import numpy as np
 
 from drop7kit.engine.constants import SIZE
-from drop7kit.leaves.columns import Columns, has_row
+from drop7kit.leaves.columns import Columns
 from drop7kit.leaves.fair.rise_aware import rise_nearness
 from drop7kit.leaves.fair.weights import INDEX
 from drop7kit.simd.compiler import helper
@@ -22,9 +22,17 @@ from drop7kit.simd.lanes import (
     unroll_loops_above,
     where,
 )
+from drop7kit.simd.lookup import bit_weigher, lookup
 from drop7kit.simd.memory import Floats, Scratch
 
+_ELEVATIONS = range(1, SIZE + 1)
 _HIGH_ROWS = 0b1110000
+
+# Each of these is for one column, and fits a byte.
+_squared_elevations = bit_weigher(e * e for e in _ELEVATIONS)
+_low_number_risk = bit_weigher(max(e - 2, 0) ** 2 for e in _ELEVATIONS)
+_load = lookup(sum(e * e for e in range(height + 1)) for height in range(SIZE + 1))
+_sixth_of_cube = lookup((height**3 - height) // 6 for height in range(SIZE + 1))  # less the height
 
 
 @helper
@@ -42,19 +50,9 @@ def crowding_value(
 
 
 @helper
-def _sum_of_squared_elevations(cells: Lanes) -> Lanes:
-    """Of one column: at most 140."""
-    total = cells & 1
-    for row in range(1, SIZE):
-        total = where(has_row(cells, row), total + (row + 1) * (row + 1), total)
-    unroll_loops_above()
-    return cast(total, np.uint16)
-
-
-@helper
 def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats, real: type) -> Lanes:
-    open_columns = tallest = roughness = spread(0, np.uint8, BYTE_LANES)
-    cubes = six_loads = spread(0, np.uint16, BYTE_LANES)
+    discs = open_columns = tallest = roughness = spread(0, np.uint8, BYTE_LANES)
+    sixths = load = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
         height = heights[column]
         open_columns += height < SIZE
@@ -62,17 +60,17 @@ def _height_features(heights: Scratch, moves_until_rise: int, weights: Floats, r
         if column > 0:
             beside = heights[column - 1]
             roughness += maximum(height, beside) - minimum(height, beside)
-        h = cast(height, np.uint16)
-        cubes += h * h * h
-        six_loads += h * (h + 1) * (2 * h + 1)  # six times 1 + 4 + ... + h^2
+        discs += height
+        sixths += _sixth_of_cube(height)
+        load += _load(height)
     unroll_loops_above()
     danger = maximum(tallest, 4) - 4
     return (
         weights[INDEX.open_columns] * cast(open_columns, real)
-        + weights[INDEX.height_load] * (cast(six_loads, real) / 6)
+        + weights[INDEX.height_load] * cast(load, real)
         + weights[INDEX.danger_height_squared] * cast(danger * danger, real)
         + weights[INDEX.roughness] * cast(roughness, real)
-        + weights[INDEX.rise_pressure] / moves_until_rise * cast(cubes, real)
+        + weights[INDEX.rise_pressure] / moves_until_rise * cast(6 * sixths + discs, real)
     )
 
 
@@ -87,7 +85,7 @@ def _disc_features(columns: Columns, weights: Floats, real: type) -> Lanes:
         covers += count_bits(eights)
         cracked += count_bits(eights & ones)
         high_lows += count_bits(lows & _HIGH_ROWS)
-        low_risk += _sum_of_squared_elevations(lows >> 2)
+        low_risk += _low_number_risk(lows)
     unroll_loops_above()
     return (
         weights[INDEX.solid_cells] * cast(covers - cracked, real)
@@ -106,8 +104,8 @@ def _cover_altitude_features(
     edge_solid = edge_cracked = inner_solid = inner_cracked = spread(0, np.uint16, BYTE_LANES)
     for column in range(SIZE):
         ones, eights = columns.ones[column], columns.eights[column]
-        solid = _sum_of_squared_elevations(eights & ~ones)
-        cracked = _sum_of_squared_elevations(eights & ones)
+        solid = _squared_elevations(eights & ~ones)
+        cracked = _squared_elevations(eights & ones)
         if column == 0 or column == SIZE - 1:
             edge_solid, edge_cracked = edge_solid + solid, edge_cracked + cracked
         else:
