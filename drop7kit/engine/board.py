@@ -149,6 +149,17 @@ def with_disc(board: Board, cell: Lanes, disc: Lanes) -> Board:
 
 
 @helper
+def next_numbers(board: Board, cells: Lanes) -> Board:
+    """The numbered discs in `cells` go up by one, and 7 goes round to 1: an adder on planes."""
+    to_twos = cells & board.ones
+    to_fours = to_twos & board.twos
+    sevens = to_fours & board.fours
+    return Board(
+        board.ones ^ cells | sevens, board.twos ^ to_twos, board.fours ^ to_fours, board.eights
+    )
+
+
+@helper
 def neighbours(cells: Lanes) -> Lanes:
     """The cells directly above, below or beside any of `cells`."""
     return (cells << UP | cells >> UP | cells << RIGHT | cells >> RIGHT) & ALL_CELLS

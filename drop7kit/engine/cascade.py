@@ -16,9 +16,10 @@ import numpy as np
 from drop7kit.engine.board import (
     PLANES,
     Board,
+    next_numbers,
     store_board,
 )
-from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS
+from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS, SIZE
 from drop7kit.engine.draws import Strata
 from drop7kit.engine.move_lists import (
     BOARD_CLEARS_BITS,
@@ -42,7 +43,17 @@ from drop7kit.engine.move_lists import (
     read,
     unit,
 )
-from drop7kit.engine.rules import RevealSource, drop, is_clear, is_full, poppers, rise, run_wave
+from drop7kit.engine.rules import (
+    RevealSource,
+    Wave,
+    drop,
+    fallen,
+    is_clear,
+    is_full,
+    poppers,
+    rise,
+    run_wave,
+)
 from drop7kit.engine.scripts import fall_hidden, hidden_board, raise_hidden
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
@@ -51,8 +62,7 @@ from drop7kit.simd.lanes import (
     cast,
     count_bits,
     lane_numbers,
-    spread,
-    trailing_zeros,
+    population,
     where,
     which,
 )
@@ -121,11 +131,10 @@ def finish(
     while True:  # once, or twice with a rise between
         while lengths.unsettled:
             moves, count = lists.unsettled, lengths.unsettled
-            lists = Lists(lists.settled, lists.spare, moves)
-            copied = _run_wave(
-                moves, count, lists.unsettled, chance, stage_log, wave_points, hidden
+            lists = Lists(lists.settled, lists.spare, moves, lists.forks)
+            lengths = _run_wave(
+                lists, lengths.settled, moves, count, chance, stage_log, wave_points, hidden
             )
-            lengths = _sort_all(lists, Lengths(lengths.settled, copied), moves, count)
         _judge(lists.settled, lengths.settled, not rise_is_due)
         if not rise_is_due:
             return lengths.settled
@@ -157,43 +166,83 @@ def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengt
 
 @helper
 def _run_wave(
+    lists: Lists,
+    settled: int,
     moves: Table,
     count: int,
-    copies: Table,
     chance: Chance,
     stage_log: Table,
     wave_points: Integers,
     hidden: Integers,
-) -> int:
-    """One wave of each move, in place. Returns the number of copies that forking made."""
-    copied = 0
+) -> Lengths:
+    """One wave of each of `moves`, which then joins a list. Only `settled` has any as yet."""
+    lengths, forks = Lengths(settled, 0), 0
     for start in range(0, count, WORD_LANES):
-        board, totals, origin = load_moves(moves, start)
-        in_use = lane_numbers(WORD_LANES) < count - start
-        popping = where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
-        reveals, sample = read(totals, REVEALS_BITS), read(origin, SAMPLE_BITS)
-        source = RevealSource(
-            cast(read(origin, KEY_BITS), np.uint32),
-            cast(reveals, np.uint32) + chance.first_event,
-            cast(sample, np.uint32),
-            chance.strata,
-            hidden_board(hidden),
-        )
-        wave = run_wave(board, popping, read(totals, WAVES_BITS) + 1, source)
-        _record(stage_log, POPS, board, popping, wave.points)
+        before, popping = load_moves(moves, start), _popping(moves, start, count)
+        after, wave = _one_wave(before, popping, chance, hidden)
+        _record(stage_log, POPS, before.board, popping, wave.points)
         _record(stage_log, HITS, wave.before_fall, popping, wave.points & 0)
         _record(stage_log, FALL, wave.board, popping & 0, wave.points & 0)
-        if chance.forks:
-            forking = which((wave.revealed != 0) & (reveals | sample == 0))
-            copied = _fork(moves, start, forking, copies, copied, chance.strata.number)
         fall_hidden(hidden, chance.strata, popping)
         _count_wave(wave_points, moves, start, count, wave.points)
+        lengths = _sort(lists, lengths, after, lanes_before(count, start))
+        if chance.forks:
+            is_whole = read(before.totals, REVEALS_BITS) | read(before.origin, SAMPLE_BITS) == 0
+            forking = which((wave.revealed != 0) & is_whole)
+            store_chosen(lists.forks, 0, forks, lane_numbers(WORD_LANES) + start, forking)
+            forks += population(forking)
+    if chance.forks:
+        lengths = _fork(lists, lengths, moves, forks, chance)
+    return lengths
 
-        totals += count_bits(wave.revealed) << REVEALS_BITS.shift
-        totals += count_bits(popping) << CLEARS_BITS.shift
-        store_board(moves, start, wave.board)
-        store(moves, TOTALS, start, totals + unit(WAVES_BITS) + wave.points)
-    return copied
+
+@helper
+def _popping(moves: Table, start: int, count: int) -> Lanes:
+    in_use = lane_numbers(WORD_LANES) < count - start
+    return where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
+
+
+@helper
+def _one_wave(
+    moving: Moves, popping: Lanes, chance: Chance, hidden: Integers
+) -> tuple[Moves, Wave]:
+    board, totals, origin = moving
+    source = RevealSource(
+        cast(read(origin, KEY_BITS), np.uint32),
+        cast(read(totals, REVEALS_BITS), np.uint32) + chance.first_event,
+        cast(read(origin, SAMPLE_BITS), np.uint32),
+        chance.strata,
+        hidden_board(hidden),
+    )
+    wave = run_wave(board, popping, read(totals, WAVES_BITS) + 1, source)
+    totals += count_bits(wave.revealed) << REVEALS_BITS.shift
+    totals += count_bits(popping) << CLEARS_BITS.shift
+    return Moves(wave.board, totals + unit(WAVES_BITS) + wave.points, origin), wave
+
+
+@helper
+def _fork(lists: Lists, lengths: Lengths, moves: Table, count: int, chance: Chance) -> Lengths:
+    """Play the wave again, as samples 1 and up, for the `count` moves in `lists.forks`.
+
+    With seven strata, each sample reveals the numbers that follow those of the one before.
+    """
+    for at, move in enumerate(lists.forks[0, :count]):
+        for row in range(LIST_ROWS):
+            moves[row, at] = moves[row, move]
+    for start in range(0, count, WORD_LANES):
+        after = before = load_moves(moves, start)
+        revealed = popping = _popping(moves, start, count)
+        for sample in range(1, chance.strata.number):
+            origin = before.origin + sample * unit(SAMPLE_BITS)
+            if sample > 1 and chance.strata.number == SIZE:
+                after = Moves(next_numbers(after.board, revealed), after.totals, origin)
+            else:
+                after, wave = _one_wave(
+                    Moves(before.board, before.totals, origin), popping, chance, None
+                )
+                revealed = fallen(wave.revealed, popping)
+            lengths = _sort(lists, lengths, after, lanes_before(count, start))
+    return lengths
 
 
 @helper
@@ -202,23 +251,6 @@ def _count_wave(wave_points: Integers, moves: Table, start: int, count: int, poi
         store(moves, POPPING, start, points)  # that row has been read, so it is free
         for at in range(start, min(start + WORD_LANES, count)):
             wave_points[read(moves[ORIGIN, at], MOVE_BITS)] += moves[POPPING, at]
-
-
-@helper
-def _fork(moves: Table, start: int, chosen: int, copies: Table, count: int, strata: int) -> int:
-    """Copy the chosen moves, as they were before this wave, for samples 1 and up."""
-    while chosen:
-        move = np.uint64(start + trailing_zeros(chosen))
-        chosen &= chosen - 1
-        # Whole vectors are written; the next move overwrites what is too much.
-        for sample in range(1, strata, 8):
-            for row in range(LIST_ROWS):
-                words = spread(moves[row, move], np.uint64, 8)
-                if row == ORIGIN:
-                    words += lane_numbers(8) + sample << SAMPLE_BITS.shift
-                store(copies, row, count + sample - 1, words)
-        count += strata - 1
-    return count
 
 
 @helper

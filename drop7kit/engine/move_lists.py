@@ -23,9 +23,9 @@ from drop7kit.simd.packing import store_chosen
 
 POPPING, TOTALS, ORIGIN = range(PLANES, PLANES + 3)
 LIST_ROWS = ORIGIN + 1
-ALL_LIST_ROWS = 3 * LIST_ROWS
+ALL_LIST_ROWS = 3 * LIST_ROWS + 1
 
-CAPACITY = 8192
+CAPACITY = 16384
 # The spare columns take the overhang of the last lanes, and stagger the rows in the cache.
 _WIDTH = CAPACITY + 136
 
@@ -57,6 +57,7 @@ class Lists(NamedTuple):
     settled: Table  # nothing is left to pop
     unsettled: Table
     spare: Table
+    forks: Table  # one row: the places of the moves that fork in this wave
 
 
 _per_thread = threading.local()
@@ -75,7 +76,8 @@ def three_lists(memory: Table) -> Lists:
     return Lists(
         padded(memory[:LIST_ROWS]),
         padded(memory[LIST_ROWS : 2 * LIST_ROWS]),
-        padded(memory[2 * LIST_ROWS :]),
+        padded(memory[2 * LIST_ROWS : 3 * LIST_ROWS]),
+        padded(memory[3 * LIST_ROWS :]),
     )
 
 

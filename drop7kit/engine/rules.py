@@ -141,6 +141,12 @@ def fall(board: Board, gaps: Lanes) -> Board:
 
 
 @helper
+def fallen(cells: Lanes, gaps: Lanes) -> Lanes:
+    """Where `fall` takes these cells."""
+    return fall(Board(cells, cells, cells, cells), gaps).ones
+
+
+@helper
 def is_clear(board: Board) -> Lanes:
     return occupied(board) == 0
 

@@ -26,6 +26,7 @@ from drop7kit.search.sampling import (
     Chunk,
     arrange,
     chunk_of,
+    next_disc_keys,
     next_discs,
     nodes_at_once,
     sample_moves,
@@ -122,8 +123,9 @@ def _store_links(
     arrange(outcomes, used, chunk, sheet)
     samples = chunk.samples.number
     for node in range(0, chunk.size, WORD_LANES):
+        key = next_disc_keys(chunk, node)
         for sample in range(samples):
-            disc = next_discs(chunk, node, sample)
+            disc = next_discs(chunk, key, sample)
             for column in range(SIZE):
                 move = column * chunk.stride + node
                 word = load(sheet, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)

@@ -63,7 +63,7 @@ from drop7kit.simd.memory import Floats, Table, align_stack, load, padded, store
 
 NOT_PLAYED = -np.inf
 MOST_SAMPLES = 72  # so that the moves of the widest vector of nodes fit in a list
-MOST_NODES = 128  # in a chunk
+MOST_NODES = 256  # in a chunk
 # Once the moves are played, the cascade's spare list serves as a *sheet* of working figures.
 (
     RESULT_ROW,  # by outcome: what the caller wants put on the grid
@@ -133,9 +133,13 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
 
 
 @helper
-def next_discs(chunk: Chunk, node: int, sample: int) -> Lanes:
-    """The disc that follows any move of these nodes in one sample."""
-    key = position_seed(chunk.nodes, chunk.first + node, chunk.level_salt) ^ SAMPLED_DISC_DOMAIN
+def next_disc_keys(chunk: Chunk, node: int) -> Lanes:
+    return position_seed(chunk.nodes, chunk.first + node, chunk.level_salt) ^ SAMPLED_DISC_DOMAIN
+
+
+@helper
+def next_discs(chunk: Chunk, key: Lanes, sample: int) -> Lanes:
+    """The disc that follows, in one sample, any move of the nodes that have these keys."""
     stratum = sample if sample < chunk.strata.number else sample % chunk.strata.number
     return draw_disc(key, key & 0, spread(stratum, np.uint32, WORD_LANES), chunk.strata)
 
@@ -156,9 +160,10 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> 
     """
     samples, stride = chunk.samples.number, _small(chunk.stride)
     for node in range(0, chunk.size, WORD_LANES):
+        key = next_disc_keys(chunk, node)
         every = none = spread(0, np.uint64, WORD_LANES)
         for sample in range(samples):
-            tally = tally_of(cast(next_discs(chunk, node, sample), np.uint64))
+            tally = tally_of(cast(next_discs(chunk, key, sample), np.uint64))
             store(sheet, _TALLIES_ROW, sample * stride + node, tally)
             if sample < chunk.strata.number:  # the later ones only repeat these
                 every += tally

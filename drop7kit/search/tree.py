@@ -15,7 +15,7 @@ from drop7kit.search.last_ply import search_last_ply, settle_last_ply
 from drop7kit.search.merging import MOST_EDGES
 from drop7kit.search.nodes import mirror_column, root_nodes, salt
 from drop7kit.search.pruning import BEST, OPENED, WANTED, Level, settle_inner
-from drop7kit.simd.memory import Floats, Table
+from drop7kit.simd.memory import Floats, Table, keep_freed_memory
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
@@ -24,6 +24,8 @@ _EDGES_AT_ONCE = MOST_EDGES
 _LEAVES_AT_ONCE = 1 << 18
 _FEWEST_LINES_TO_PRUNE = 20_000  # in a smaller tree, the extra calls cost more than they save
 _ORDER = np.array(COLUMN_ORDER)
+
+keep_freed_memory()
 
 
 @dataclass(frozen=True)

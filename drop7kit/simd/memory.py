@@ -33,6 +33,15 @@ def aligned_table(rows: int, columns: int, element: DTypeLike = np.uint64) -> Ta
     return room[start : start + size].view(element).reshape(rows, columns)
 
 
+def keep_freed_memory() -> None:
+    """Spare a search the page faults of getting its tables from the system again and again.
+
+    The GNU allocator keeps twice as much free memory as the largest block that it has given back,
+    counting only those under 32 MB. So give one back, untouched. Other allocators are unaffected.
+    """
+    np.empty(31 << 20, np.uint8)
+
+
 class _PaddedTable(types.Array):
     def __init__(self, dtype: Any) -> None:
         super().__init__(dtype, 2, "C", name=f"padded table of {dtype}")

@@ -18,26 +18,31 @@ from drop7kit.simd.compiler import HAS_AVX2, HAS_AVX512
 from drop7kit.simd.lanes import call_llvm, shuffle
 from drop7kit.simd.memory import cell_address
 
-_WORD, _HALF_WORD = ir.IntType(64), ir.IntType(32)
+_WORD, _HALF_WORD, _BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
+
+
+def _order(builder: Any, chosen: Any, lanes: int, element: Any) -> Any:
+    """Eight indexes that put the chosen lanes first, from a table with a row for every choice."""
+    row, parts = ir.VectorType(element, 8), 8 // lanes
+    if (table := builder.module.globals.get("packing_orders")) is None:
+        choices = range(2**lanes)
+        orders = [sorted(range(8), key=lambda i: not bits >> i // parts & 1) for bits in choices]
+        rows = ir.ArrayType(row, len(orders))([row(order) for order in orders])
+        table = cgutils.global_constant(builder, "packing_orders", rows)
+    return builder.load(builder.gep(table, [_WORD(0), chosen]))
 
 
 def _pack_eight(builder: Any, words: Any, chosen: Any) -> Any:
-    mask = builder.bitcast(builder.trunc(chosen, ir.IntType(8)), ir.VectorType(ir.IntType(1), 8))
-    name = "llvm.x86.avx512.mask.compress.v8i64"
-    return call_llvm(builder, name, words.type, words, words.type(None), mask)
+    """AVX-512 can compress, but when rows share a choice it is quicker to permute."""
+    order = builder.zext(_order(builder, chosen, 8, _BYTE), words.type)
+    return call_llvm(builder, "llvm.x86.avx512.permvar.di.512", words.type, words, order)
 
 
 def _pack_four(builder: Any, words: Any, chosen: Any) -> Any:
-    """AVX2 permutes half words, by a row of indexes from a table of all 16 choices."""
-    halves = ir.VectorType(_HALF_WORD, 8)
-    if (table := builder.module.globals.get("packing_orders")) is None:
-        orders = [sorted(range(8), key=lambda i: not bits >> i // 2 & 1) for bits in range(16)]
-        rows = ir.ArrayType(halves, 16)([halves(order) for order in orders])
-        table = cgutils.global_constant(builder, "packing_orders", rows)
-    order = builder.load(builder.gep(table, [_WORD(0), chosen]))
-    packed = call_llvm(
-        builder, "llvm.x86.avx2.permd", halves, builder.bitcast(words, halves), order
-    )
+    """AVX2 permutes half words."""
+    order = _order(builder, chosen, 4, _HALF_WORD)
+    halves = builder.bitcast(words, order.type)
+    packed = call_llvm(builder, "llvm.x86.avx2.permd", order.type, halves, order)
     return builder.bitcast(packed, words.type)
 
 
