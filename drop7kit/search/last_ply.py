@@ -10,16 +10,16 @@ from drop7kit.engine.move_lists import (
     FATE_BITS,
     POINTS_BITS,
     TOTALS,
-    lanes_before,
     read,
     three_lists,
 )
-from drop7kit.search.nodes import NODE_ROWS, OPEN_COLUMNS
-from drop7kit.search.pruning import BEST, OPENED, WANTED, contenders
+from drop7kit.search.nodes import NODE_ROWS, ONLY_COLUMN
+from drop7kit.search.pruning import open_columns
 from drop7kit.search.sampling import (
-    MOST_NODES,
+    MOST_MOVES,
     RESULT_ROW,
     chunk_of,
+    moves_at_once,
     nodes_at_once,
     sample_moves,
     store_column_means,
@@ -40,11 +40,10 @@ from drop7kit.simd.lanes import (
 from drop7kit.simd.memory import Floats, Table, load, padded, store
 from drop7kit.simd.packing import store_chosen
 
-# Wanted nodes are few, so a chunk of them is copied side by side, into a *tray*. After a node's own
-# rows, it has where the node came from, the columns opened so far, and two sets of their values.
-_PLACE, _OPENED, _KNOWN = range(OPEN_COLUMNS + 1, OPEN_COLUMNS + 4)
-_FOUND = _KNOWN + SIZE
-_TRAY_SHAPE = _FOUND + SIZE, MOST_NODES + WORD_LANES
+# The moves that pruning opens are few, so they are copied side by side into a *tray*. It has a
+# node's own rows, its one column, where the node came from, and the move's value.
+_PLACE, _VALUE = ONLY_COLUMN + 1, ONLY_COLUMN + 2
+_TRAY_SHAPE = _VALUE + 1, MOST_MOVES + WORD_LANES
 
 
 class Ply(NamedTuple):
@@ -105,60 +104,39 @@ def _settle_last_ply(
     tray: Table,
 ) -> bool:
     ply = Ply(*shared)
-    known, found = padded(tray[_KNOWN:_FOUND].view(np.float64)), tray[_FOUND:].view(np.float64)
-    while start < stop:
-        start, size = _list_wanted(marks, start, stop, nodes_at_once(ply.samples), padded(tray))
-        for at, node in enumerate(tray[_PLACE, :size]):
+    found, room = tray[_VALUE:].view(np.float64), moves_at_once(ply.samples)
+    node, has_any = start, False
+    while node < stop:
+        node, size = _list_moves(values, marks, node, stop, room, padded(tray))
+        if size:
             for row in range(NODE_ROWS):
-                tray[row, at] = nodes[row, node]
-            for column in range(SIZE):
-                known[column, at] = values[column, node]
-            tray[_OPENED, at] = 0
-        while _open_contenders(known, size, padded(tray)):
+                for move in range(size):
+                    tray[row, move] = nodes[row, tray[_PLACE, move]]
             if not _search_chunk(list_memory, tray, 0, size, ply, death, found):
                 return False
-            _learn(padded(found), size, padded(tray), known)
-        for at, node in enumerate(tray[_PLACE, :size]):
-            best = -np.inf
-            for column in range(SIZE):
-                best = max(best, known[column, at])
-            values[BEST, node], marks[OPENED, node] = best, 1
+            for move in range(size):
+                values[tray[ONLY_COLUMN, move], tray[_PLACE, move]] = found[0, move]
+            has_any = True
+        if node >= stop and has_any:  # another round
+            node, has_any = start, False
     return True
 
 
 @helper
-def _list_wanted(marks: Table, start: int, stop: int, room: int, tray: Table) -> tuple[int, int]:
-    """Those not yet settled, while there is room. Returns where to go on, and how many."""
+def _list_moves(
+    values: Floats, marks: Table, node: int, stop: int, room: int, tray: Table
+) -> tuple[int, int]:
+    """Those of a round, from `node` on while there is room. Returns the next node, and how many."""
     size = 0
-    while start < stop and size + WORD_LANES <= room:
-        is_wanted = load(marks, WANTED, start, WORD_LANES) != 0
-        taken = which(is_wanted & (load(marks, OPENED, start, WORD_LANES) == 0))
-        store_chosen(tray, _PLACE, size, lane_numbers(WORD_LANES) + start, taken)
-        start, size = start + WORD_LANES, size + population(taken)
-    return start, size
-
-
-@helper
-def _open_contenders(known: Floats, size: int, tray: Table) -> int:
-    """Not 0 if there are any."""
-    lanes = 0
-    for at in range(0, size, WORD_LANES):
-        opened = load(tray, _OPENED, at, WORD_LANES)
-        columns = contenders(known, at, opened)
-        store(tray, OPEN_COLUMNS, at, columns)
-        store(tray, _OPENED, at, opened | columns)
-        lanes |= which(columns != 0) & lanes_before(size, at)
-    return lanes
-
-
-@helper
-def _learn(found: Floats, size: int, tray: Table, known: Floats) -> None:
-    """Replace the ceilings of the columns that were just played."""
-    for at in range(0, size, WORD_LANES):
-        columns = load(tray, OPEN_COLUMNS, at, WORD_LANES)
-        for column in range(SIZE):
-            new, old = load(found, column, at, WORD_LANES), load(known, column, at, WORD_LANES)
-            store(known, column, at, where(columns & 1 << column != 0, new, old))
+    while node < stop and size + SIZE * WORD_LANES <= room:
+        columns, places = open_columns(values, marks, node), lane_numbers(WORD_LANES) + node
+        for column in range(SIZE if which(columns != 0) else 0):
+            lanes = which(columns & 1 << column != 0)
+            store_chosen(tray, _PLACE, size, places, lanes)
+            store(tray, ONLY_COLUMN, size, spread(column, np.uint64, WORD_LANES))
+            size += population(lanes)
+        node += WORD_LANES
+    return node, size
 
 
 @helper

@@ -23,7 +23,7 @@ from drop7kit.simd.memory import Table, store
 
 BOARD_HASH = POSITION_ROWS
 NODE_ROWS = BOARD_HASH + 1
-OPEN_COLUMNS = NODE_ROWS  # a row that a table may add: a bit for each column that is to be played
+ONLY_COLUMN = NODE_ROWS  # a row that a table may add, to have just one column of each node played
 
 _FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
 

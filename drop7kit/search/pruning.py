@@ -48,18 +48,28 @@ class Level(NamedTuple):
 
 
 @helper
-def contenders(values: Floats, start: int, opened: Lanes) -> Lanes:
-    """The columns that might beat those that are open; or if none is, the highest. Both as bits."""
+def open_columns(values: Floats, marks: Table, start: int) -> Lanes:
+    """A round for some lanes of nodes. Returns each one's columns, as bits, and refreshes its best.
+
+    The bits also go in row WANTED, so a node stays wanted until a round has nothing to open.
+    """
+    is_wanted = load(marks, WANTED, start, WORD_LANES) != 0
+    columns = spread(0, np.uint64, WORD_LANES)
+    if not which(is_wanted):
+        return columns
+    opened = cast(load(marks, OPENED, start, WORD_LANES), np.uint64)
     highest = to_beat = spread(-np.inf, np.float64, WORD_LANES)
     for column in range(SIZE):
         value = load(values, column, start, WORD_LANES)
         highest = maximum(highest, value)
         to_beat = where(opened & 1 << column != 0, maximum(to_beat, value), to_beat)
-    columns = opened & 0
     for column in range(SIZE):
         value = load(values, column, start, WORD_LANES)
-        contends = (value > to_beat) & ((opened != 0) | (value == highest))
+        contends = is_wanted & (value > to_beat) & ((opened != 0) | (value == highest))
         columns = where(contends, columns | 1 << column, columns)
+    store(values, BEST, start, highest)
+    store(marks, WANTED, start, columns)
+    store(marks, OPENED, start, opened | columns)
     return columns
 
 
@@ -67,32 +77,22 @@ def settle_inner(
     values: Floats, marks: Table, expansion: Expansion, death: float, below: Level
 ) -> None:
     """Settle the wanted nodes of a level above the last."""
-    while _open_columns(values, marks, expansion.edges, below.marks):
+    while _want_children(values, marks, expansion.edges, below.marks):
         below.settle()
         back_up(expansion.edges, expansion.points, below.best, death, values, marks)
 
 
 @kernel("boolean(float64[:, ::1], uint8[:, ::1], int32[:, :, :], uint8[:, ::1])")
-def _open_columns(values: Floats, marks: Table, edges: Integers, marks_below: Table) -> bool:
-    """Want the children of one round's columns, and leave those columns' bits in row WANTED.
-
-    Returns whether there were any.
-    """
-    any_node = 0
+def _want_children(values: Floats, marks: Table, edges: Integers, marks_below: Table) -> bool:
+    """Those of one round's columns. Returns whether it has any."""
+    has_any = False
     for start in range(0, values.shape[1], WORD_LANES):
-        is_wanted = load(marks, WANTED, start, WORD_LANES) != 0
-        if not which(is_wanted):
-            continue
-        opened = cast(load(marks, OPENED, start, WORD_LANES), np.uint64)
-        columns = where(is_wanted, contenders(values, start, opened), 0)
-        store(marks, WANTED, start, columns)
-        store(marks, OPENED, start, opened | columns)
-        for column in range(SIZE):
-            lanes = which(columns & 1 << column != 0)
-            any_node |= lanes
+        columns = open_columns(values, marks, start)
+        for column in range(SIZE if which(columns != 0) else 0):
+            lanes, has_any = which(columns & 1 << column != 0), True
             while lanes:
                 for edge in edges[start + trailing_zeros(lanes), column]:
                     if edge >= 0:
                         marks_below[WANTED, edge] = 1
                 lanes &= lanes - 1
-    return any_node != 0
+    return has_any

@@ -46,7 +46,7 @@ from drop7kit.engine.move_lists import (
 )
 from drop7kit.engine.moves import DISC_ROW
 from drop7kit.leaves.leaf import TALLY, tally_of
-from drop7kit.search.nodes import OPEN_COLUMNS, position_seed
+from drop7kit.search.nodes import ONLY_COLUMN, position_seed
 from drop7kit.simd.compiler import helper
 from drop7kit.simd.lanes import (
     BYTE_LANES,
@@ -57,13 +57,12 @@ from drop7kit.simd.lanes import (
     maximum,
     spread,
     where,
-    which,
 )
 from drop7kit.simd.memory import Floats, Table, align_stack, load, padded, store
 
 NOT_PLAYED = -np.inf
 MOST_SAMPLES = 72  # so that the moves of the widest vector of nodes fit in a list
-MOST_NODES = 256  # in a chunk
+MOST_NODES, MOST_MOVES = 256, 1024  # in a chunk
 # Once the moves are played, the cascade's spare list serves as a *sheet* of working figures.
 (
     RESULT_ROW,  # by outcome: what the caller wants put on the grid
@@ -85,17 +84,23 @@ class Chunk(NamedTuple):
     samples: Strata  # of a move's reveals
     strata: Strata  # of its next disc, which sample s takes from stratum s mod their number
     stride: int  # the nodes that a whole chunk has
+    columns: int  # that each node plays: all of them, or its ONLY_COLUMN
 
 
 @helper
 def chunk_of(
     nodes: Table, first: int, stop: int, level_salt: int, samples: int, strata: int
 ) -> Chunk:
-    stride = nodes_at_once(samples)
-    size = min(stride, stop - first)
-    return Chunk(
-        nodes, first, size, level_salt, prepare_strata(samples), prepare_strata(strata), stride
-    )
+    columns = 1 if len(nodes) > ONLY_COLUMN else SIZE
+    stride = moves_at_once(samples) if columns == 1 else nodes_at_once(samples)
+    draws = prepare_strata(samples), prepare_strata(strata)
+    return Chunk(nodes, first, min(stride, stop - first), level_salt, *draws, stride, columns)
+
+
+@helper
+def moves_at_once(samples: int) -> int:
+    """`nodes_at_once`, for nodes that play only one column. It is at least 128."""
+    return MOST_MOVES // MOST_NODES * nodes_at_once(samples)
 
 
 @helper
@@ -116,15 +121,13 @@ def sample_moves(lists: Lists, chunk: Chunk, clock: int) -> int:
         at, in_use = chunk.first + node, lanes_before(chunk.size, node)
         board, disc = load_board(chunk.nodes, at), load(chunk.nodes, DISC_ROW, at, WORD_LANES)
         key = position_seed(chunk.nodes, at, chunk.level_salt) ^ REVEAL_DOMAIN
-        columns = spread(-1, np.uint64, WORD_LANES)
-        if len(chunk.nodes) > OPEN_COLUMNS:
-            columns = load(chunk.nodes, OPEN_COLUMNS, at, WORD_LANES)
-        for column in range(SIZE):
+        for column in range(chunk.columns):
             move = lane_numbers(WORD_LANES) + (column * chunk.stride + node)
             origin = (move << MOVE_BITS.shift) + key  # as sample 0: see engine/move_lists.py
-            chosen = in_use & which(columns & 1 << column != 0)
-            if chosen:
-                lengths = land(lists, lengths, board, disc, column, origin, chosen, None)
+            played = spread(column, np.uint64, WORD_LANES)
+            if chunk.columns == 1:
+                played = load(chunk.nodes, ONLY_COLUMN, at, WORD_LANES)
+            lengths = land(lists, lengths, board, disc, played, origin, in_use, None)
     chance = Chance(chunk.samples, first_event=0, forks=True)
     used = finish(lists, lengths, clock, chance, None, None, None)  # a search keeps no records
     for row in range(LIST_ROWS):
@@ -184,7 +187,7 @@ def tally_next_discs(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> 
 @helper
 def arrange(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
     """Put each outcome's number, from RESULT_ROW, in its place in GRID_ROW."""
-    values, row = padded(sheet.view(np.float64)), SIZE * chunk.stride
+    values, row = padded(sheet.view(np.float64)), chunk.columns * chunk.stride
     for start in range(0, row * chunk.samples.number, chunk.stride):
         for node in range(0, chunk.size, WORD_LANES):
             store(values, GRID_ROW, start + node, spread(NOT_PLAYED, np.float64, WORD_LANES))
@@ -204,14 +207,14 @@ def arrange(outcomes: Table, used: int, chunk: Chunk, sheet: Table) -> None:
 def store_column_means(outcomes: Table, used: int, chunk: Chunk, sheet: Table, out: Floats) -> None:
     """From the outcomes' worths in RESULT_ROW to each column's value, or to the best alone."""
     arrange(outcomes, used, chunk, sheet)
-    values = padded(sheet.view(np.float64))
+    values, row = padded(sheet.view(np.float64)), chunk.columns * chunk.stride
     for node in range(0, chunk.size, WORD_LANES):
         best = spread(-np.inf, np.float64, WORD_LANES)
-        for column in range(SIZE):
+        for column in range(chunk.columns):
             move = column * chunk.stride + node
             total = first = last = load(values, GRID_ROW, move, WORD_LANES)
             for sample in range(1, chunk.samples.number):
-                last = load(values, GRID_ROW, sample * SIZE * chunk.stride + move, WORD_LANES)
+                last = load(values, GRID_ROW, sample * row + move, WORD_LANES)
                 total += last
             value = where(last == NOT_PLAYED, first, total / chunk.samples.number)
             best = store_column_value(out, column, chunk.first + node, value, best)
@@ -223,6 +226,6 @@ def store_column_value(out: Floats, column: int, node: int, value: Lanes, best: 
     best = maximum(best, value)
     if len(out) >= SIZE:
         store(out, column, node, value)
-    if len(out) != SIZE and column == SIZE - 1:
+    if len(out) != SIZE:
         store(out, len(out) - 1, node, best)
     return best
