@@ -17,6 +17,7 @@ from drop7kit.engine.board import (
     PLANES,
     Board,
     next_numbers,
+    occupied,
     store_board,
 )
 from drop7kit.engine.constants import BOARD_CLEAR_POINTS, RISE_POINTS, SIZE
@@ -48,9 +49,11 @@ from drop7kit.engine.rules import (
     Wave,
     drop,
     fallen,
+    hit_covers,
     is_clear,
     is_full,
     poppers,
+    poppers_among,
     rise,
     run_wave,
 )
@@ -109,7 +112,8 @@ def land(
     board, landing = drop(board, disc, column)
     moving = Moves(board, landing & 0, origin)
     _record(stage_log, LANDING, moving.board, landing, moving.totals)
-    return _sort(lists, lengths, moving, chosen & which((landing != 0) | (disc == NO_DISC)))
+    chosen &= which((landing != 0) | (disc == NO_DISC))
+    return _sort(lists, lengths, moving, poppers(board), chosen)
 
 
 @helper
@@ -145,9 +149,8 @@ def finish(
 
 
 @helper
-def _sort(lists: Lists, lengths: Lengths, moving: Moves, chosen: int) -> Lengths:
-    """Add each chosen lane to the settled or the unsettled moves."""
-    popping = poppers(moving.board)
+def _sort(lists: Lists, lengths: Lengths, moving: Moves, popping: Lanes, chosen: int) -> Lengths:
+    """Add each chosen lane to the settled moves, or if it has discs `popping` to the unsettled."""
     going_on = chosen & which(popping != 0)
     store_chosen(lists.unsettled, POPPING, lengths.unsettled, popping, going_on)
     return Lengths(
@@ -160,7 +163,8 @@ def _sort(lists: Lists, lengths: Lengths, moving: Moves, chosen: int) -> Lengths
 def _sort_all(lists: Lists, lengths: Lengths, moves: Table, count: int) -> Lengths:
     """`moves` may be the settled list, which is then rewritten behind the point that is read."""
     for start in range(0, count, WORD_LANES):
-        lengths = _sort(lists, lengths, load_moves(moves, start), lanes_before(count, start))
+        moving = load_moves(moves, start)
+        lengths = _sort(lists, lengths, moving, poppers(moving.board), lanes_before(count, start))
     return lengths
 
 
@@ -185,7 +189,7 @@ def _run_wave(
         _record(stage_log, FALL, wave.board, popping & 0, wave.points & 0)
         fall_hidden(hidden, chance.strata, popping)
         _count_wave(wave_points, moves, start, count, wave.points)
-        lengths = _sort(lists, lengths, after, lanes_before(count, start))
+        lengths = _sort(lists, lengths, after, poppers(wave.board), lanes_before(count, start))
         if chance.forks:
             is_whole = read(before.totals, REVEALS_BITS) | read(before.origin, SAMPLE_BITS) == 0
             forking = which((wave.revealed != 0) & is_whole)
@@ -230,18 +234,19 @@ def _fork(lists: Lists, lengths: Lengths, moves: Table, count: int, chance: Chan
         for row in range(LIST_ROWS):
             moves[row, at] = moves[row, move]
     for start in range(0, count, WORD_LANES):
-        after = before = load_moves(moves, start)
-        revealed = popping = _popping(moves, start, count)
+        before, popping = load_moves(moves, start), _popping(moves, start, count)
+        after, revealed = before, fallen(hit_covers(before.board, popping)[1], popping)
+        discs = fallen(occupied(before.board), popping)
         for sample in range(1, chance.strata.number):
             origin = before.origin + sample * unit(SAMPLE_BITS)
             if sample > 1 and chance.strata.number == SIZE:
                 after = Moves(next_numbers(after.board, revealed), after.totals, origin)
             else:
-                after, wave = _one_wave(
+                after, _ = _one_wave(
                     Moves(before.board, before.totals, origin), popping, chance, None
                 )
-                revealed = fallen(wave.revealed, popping)
-            lengths = _sort(lists, lengths, after, lanes_before(count, start))
+            next_popping = poppers_among(after.board, discs)
+            lengths = _sort(lists, lengths, after, next_popping, lanes_before(count, start))
     return lengths
 
 

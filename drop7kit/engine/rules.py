@@ -77,7 +77,12 @@ def run_wave(board: Board, popping: Lanes, number: Lanes, source: RevealSource) 
 @helper
 def poppers(board: Board) -> Lanes:
     """The numbered discs that equal their column's height or the length of their row run."""
-    discs = occupied(board)
+    return poppers_among(board, occupied(board))
+
+
+@helper
+def poppers_among(board: Board, discs: Lanes) -> Lanes:
+    """Given the occupied cells. A loop over boards that share them measures its lines only once."""
     return matching(board, column_lengths(discs)) | matching(board, row_run_lengths(discs))
 
 

@@ -21,10 +21,10 @@ from drop7kit.simd.lanes import (
     spread,
     union,
     unroll_loops_above,
-    unzip,
     view,
 )
 from drop7kit.simd.memory import Scratch, Table, load, scratch
+from drop7kit.simd.transposing import transpose_bytes
 
 _WORDS = BYTE_LANES // 8
 
@@ -52,15 +52,10 @@ def new_columns() -> Columns:
 
 @helper
 def transpose(table: Table, row: int, start: int, columns: Scratch) -> None:
-    """Put byte i of each word in `columns[i]`. Each unzip sorts by one bit of i."""
-    unzipped = scratch(np.uint8, BYTE_LANES, 8)
+    """Put byte i of each word in `columns[i]`."""
     for i in range(8):
         columns[i] = view(load(table, row, start + i * _WORDS, _WORDS), np.uint8)
-    for _ in range(3):
-        for i in range(4):
-            unzipped[i], unzipped[i + 4] = unzip(columns[2 * i], columns[2 * i + 1])
-        for i in range(8):
-            columns[i] = unzipped[i]
+    transpose_bytes(columns)
     unroll_loops_above()
 
 

@@ -220,19 +220,6 @@ def view(_: Any, lanes: Any, element: Any) -> Any:
 
 
 @intrinsic
-def unzip(_: Any, first: Any, second: Any) -> Any:
-    """The even lanes of `first` and `second`, and then their odd lanes."""
-    result = types.UniTuple(first, 2)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        picks = [list(range(odd, 2 * first.count, 2)) for odd in (0, 1)]
-        halves = [shuffle(builder, values[0], values[1], each) for each in picks]
-        return context.make_tuple(builder, result, halves)
-
-    return result(first, second), emit
-
-
-@intrinsic
 def at_top_of_words(_: Any, lanes: Any) -> Any:
     """`cast(lanes, uint64) << 48` for 16-bit lanes, as one shuffle."""
     result = LanesType(types.uint64, lanes.count)

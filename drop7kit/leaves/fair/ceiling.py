@@ -141,7 +141,7 @@ def _most_potential(columns: Columns, cells: int, weights: Floats) -> Lanes:
     for row in range(rows):
         if cells & BOTTOM_ROW << row:
             measure_row(columns, row, cells, discs)
-            _round_up_adds(heights, row, discs, adds, column_sums)
+            _round_up_adds(heights, row, cells, discs, adds, column_sums)
 
     direct = latent = spread(0, np.uint16, BYTE_LANES)
     overshot = spread(0, np.uint8, BYTE_LANES)
@@ -162,11 +162,14 @@ def _most_potential(columns: Columns, cells: int, weights: Floats) -> Lanes:
 
 @helper
 def _round_up_adds(
-    heights: Scratch, row: int, discs: Discs, adds: Scratch, column_sums: Scratch
+    heights: Scratch, row: int, cells: int, discs: Discs, adds: Scratch, column_sums: Scratch
 ) -> None:
     """either(A, B) is A + B - AB, and a product of halvings is a sum."""
     for column in range(SIZE):
         cell = column * RIGHT + row
+        if not cells >> cell & 1:
+            adds[cell] = spread(0, np.uint8, BYTE_LANES)
+            continue
         by_row = minimum(discs.row_adds[cell], _FAR)
         lacking = discs.values[cell] - heights[column]
         both = minimum(_ready(minimum(by_row + lacking, _FAR)), _ready(lacking))
