@@ -183,18 +183,19 @@ def _run_wave(
     lengths, forks = Lengths(settled, 0), 0
     for start in range(0, count, WORD_LANES):
         before, popping = load_moves(moves, start), _popping(moves, start, count)
+        chosen = lanes_before(count, start)
+        if chance.forks:  # those that do are left out, until the others are done
+            forking = _is_forking(before, popping)
+            store_chosen(lists.forks, 0, forks, lane_numbers(WORD_LANES) + start, which(forking))
+            forks += population(which(forking))
+            popping, chosen = where(forking, 0, popping), chosen ^ which(forking)
         after, wave = _one_wave(before, popping, chance, hidden)
         _record(stage_log, POPS, before.board, popping, wave.points)
         _record(stage_log, HITS, wave.before_fall, popping, wave.points & 0)
         _record(stage_log, FALL, wave.board, popping & 0, wave.points & 0)
         fall_hidden(hidden, chance.strata, popping)
         _count_wave(wave_points, moves, start, count, wave.points)
-        lengths = _sort(lists, lengths, after, poppers(wave.board), lanes_before(count, start))
-        if chance.forks:
-            is_whole = read(before.totals, REVEALS_BITS) | read(before.origin, SAMPLE_BITS) == 0
-            forking = which((wave.revealed != 0) & is_whole)
-            store_chosen(lists.forks, 0, forks, lane_numbers(WORD_LANES) + start, forking)
-            forks += population(forking)
+        lengths = _sort(lists, lengths, after, poppers(wave.board), chosen)
     if chance.forks:
         lengths = _fork(lists, lengths, moves, forks, chance)
     return lengths
@@ -204,6 +205,13 @@ def _run_wave(
 def _popping(moves: Table, start: int, count: int) -> Lanes:
     in_use = lane_numbers(WORD_LANES) < count - start
     return where(in_use, load(moves, POPPING, start, WORD_LANES), 0)
+
+
+@helper
+def _is_forking(moving: Moves, popping: Lanes) -> Lanes:
+    """Whether this wave has the first reveal of a move that still stands for all the samples."""
+    is_whole = read(moving.totals, REVEALS_BITS) | read(moving.origin, SAMPLE_BITS) == 0
+    return is_whole & (hit_covers(moving.board, popping)[1] != 0)
 
 
 @helper
@@ -226,7 +234,7 @@ def _one_wave(
 
 @helper
 def _fork(lists: Lists, lengths: Lengths, moves: Table, count: int, chance: Chance) -> Lengths:
-    """Play the wave again, as samples 1 and up, for the `count` moves in `lists.forks`.
+    """Play the wave once in each sample, for the `count` moves in `lists.forks`.
 
     With seven strata, each sample reveals the numbers that follow those of the one before.
     """
@@ -237,9 +245,9 @@ def _fork(lists: Lists, lengths: Lengths, moves: Table, count: int, chance: Chan
         before, popping = load_moves(moves, start), _popping(moves, start, count)
         after, revealed = before, fallen(hit_covers(before.board, popping)[1], popping)
         discs = fallen(occupied(before.board), popping)
-        for sample in range(1, chance.strata.number):
+        for sample in range(chance.strata.number):
             origin = before.origin + sample * unit(SAMPLE_BITS)
-            if sample > 1 and chance.strata.number == SIZE:
+            if sample and chance.strata.number == SIZE:
                 after = Moves(next_numbers(after.board, revealed), after.totals, origin)
             else:
                 after, _ = _one_wave(
