@@ -15,7 +15,8 @@ from drop7kit.search.last_ply import search_last_ply, settle_last_ply
 from drop7kit.search.merging import MOST_EDGES
 from drop7kit.search.nodes import mirror_column, root_nodes, salt
 from drop7kit.search.pruning import BEST, OPENED, WANTED, Level, settle_inner
-from drop7kit.simd.memory import Floats, Table, keep_freed_memory
+from drop7kit.simd.compiler import helper, kernel
+from drop7kit.simd.memory import Floats, Integers, Table, keep_freed_memory
 from drop7kit.threads import run_in_threads, stop_if_asked
 
 # A level is expanded in pieces of this many edges. That bounds the memory of a search of any
@@ -23,7 +24,7 @@ from drop7kit.threads import run_in_threads, stop_if_asked
 _EDGES_AT_ONCE = MOST_EDGES
 _LEAVES_AT_ONCE = 1 << 18
 _FEWEST_LINES_TO_PRUNE = 20_000  # in a smaller tree, the extra calls cost more than they save
-_ORDER = np.array(COLUMN_ORDER)
+_mirror_column = helper(mirror_column)
 
 keep_freed_memory()
 
@@ -126,36 +127,24 @@ class Search:
         marks: Table | None = None,
     ) -> None:
         """Fill `out`. Or, given a level's marks, settle the ceilings that are there."""
-        compiled, count, step = self._compiled, nodes.shape[1], self._last_ply_step
+        compiled, count, samples = self._compiled, nodes.shape[1], self.samples
+        # Smaller pieces let several threads finish together. Each is a whole number of lanes.
+        leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
+        step = max(leaves // (SIZE * samples) // 128 * 128, 16)
+        level = clock, after_move(clock), salt(self.policy_seed, 1, clock), samples, self.strata
 
         def search(start: int) -> None:
             stop = min(start + step, count)
             if compiled is None:
                 out[:, start:stop] = self._ask_from_python(nodes[:, start:stop], clock, len(out))
                 return
-            level_salt = salt(self.policy_seed, 1, clock)
-            leaf = compiled.ceiling if of_ceiling else compiled.address
-            ply = (
-                clock,
-                after_move(clock),
-                level_salt,
-                self.samples,
-                self.strata,
-                leaf,
-                self._parameters,
-            )
+            ply = *level, compiled.ceiling if of_ceiling else compiled.address, self._parameters
             piece = thread_lists(), nodes, start, stop, ply, self.death_value(1), out
             if not (search_last_ply(*piece) if marks is None else settle_last_ply(*piece, marks)):
                 self._ask_from_python(nodes[:, start:stop], clock, 1)  # there, a leaf can say why
                 raise LeafError(f"{self.leaf!r} returned a value that is not a finite number")
 
         run_in_threads(search, range(0, count, step), self.workers if count > step else 1)
-
-    @property
-    def _last_ply_step(self) -> int:
-        """Smaller pieces let several threads finish together. Each is a whole number of lanes."""
-        leaves = _LEAVES_AT_ONCE // self.leaf.cost // (1 if self.workers == 1 else 4)
-        return max(leaves // (SIZE * self.samples) // 128 * 128, 16)
 
     @cached_property
     def _compiled(self) -> CompiledLeaf | None:
@@ -186,10 +175,23 @@ def on_real_boards(
 def mirrored_back(
     values: NDArray[np.float64], mirrored: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    columns = best_columns(values)
-    return mirror_column(columns, mirrored), np.where(mirrored, values[::-1], values)
+    columns, real = np.empty(len(mirrored), np.intp), np.empty(values.shape)
+    _mirror_back(values, mirrored, columns, real)
+    return columns, real
 
 
 def best_columns(values: NDArray[np.float64]) -> NDArray[np.intp]:
     """The best column of each node; of equals, the earliest in column order."""
-    return _ORDER[values[_ORDER].argmax(axis=0)]
+    return mirrored_back(values, np.zeros(values.shape[1], bool))[0]
+
+
+@kernel("void(float64[:, :], boolean[:], intp[::1], float64[:, ::1])")
+def _mirror_back(
+    values: Floats, mirrored: NDArray[np.bool_], columns: Integers, real: Floats
+) -> None:
+    for node, is_mirrored in enumerate(mirrored):
+        best = COLUMN_ORDER[0]
+        for column in COLUMN_ORDER:
+            real[_mirror_column(column, is_mirrored), node] = values[column, node]
+            best = column if values[column, node] > values[best, node] else best
+        columns[node] = _mirror_column(best, is_mirrored)
