@@ -28,10 +28,11 @@ from drop7kit.search.nodes import BOARD_HASH, NODE_ROWS, board_hash
 from drop7kit.search.sampling import BOARD_NUMBER_ROW, HASH_ROW
 from drop7kit.simd.compiler import helper, kernel
 from drop7kit.simd.lanes import WORD_LANES, population, spread, view, which
-from drop7kit.simd.memory import Integers, Table, load, store
+from drop7kit.simd.memory import Integers, Table, load, prefetch, store
 
 MOST_EDGES = 1 << 22  # merged at once: the packed words below have room for no more
 _INDEX = MOST_EDGES - 1
+_AHEAD = 32  # a deep level's tables outgrow the cache, so reads are asked for this many turns early
 # For each set of next discs, as bits, the discs in it. Zeros follow.
 _LISTS = [[disc for disc in range(1, 8) if bits >> disc - 1 & 1] for bits in range(128)]
 _DISC_LISTS = np.array([discs + [0] * (8 - len(discs)) for discs in _LISTS], np.uint8)
@@ -52,6 +53,7 @@ def number_boards(
         a, b, c, d = outcomes[0, at], outcomes[1, at], outcomes[2, at], outcomes[3, at]
         boards[new, 0], boards[new, 1], boards[new, 2], boards[new, 3] = a, b, c, d
         boards[new, TALLY] = 0
+        prefetch(slots, sheet[HASH_ROW, at + _AHEAD] & last_slot)
         slot = sheet[HASH_ROW, at] & last_slot
         while True:
             index = min(np.uint32(slots[slot] - 1), new)  # an empty slot holds 0, which wraps
@@ -116,6 +118,7 @@ def list_children(
     for block in range(0, len(keys), WORD_LANES):
         lanes = min(WORD_LANES, len(keys) - block)
         for lane in range(lanes):
+            prefetch(boards, (keys[min(block + lane + _AHEAD, len(keys) - 1)] & _INDEX) * LEAF_ROWS)
             for row in range(LEAF_ROWS):
                 gathered[row, lane] = boards[keys[block + lane] & _INDEX, row]
         store(gathered, BOARD_HASH, 0, board_hash(load_board(gathered, 0)))

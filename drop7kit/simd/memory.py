@@ -158,6 +158,18 @@ def store_word(_: Any, array: Any, start: Any, word: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing an item of a contiguous array into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for_reading, to_keep, is_data = map(ir.IntType(32), (0, 3, 1))
+        operands = _word_address(context, builder, signature, values), for_reading, to_keep, is_data
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), *operands)
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
 def pointer_to(_: Any, memory: Any) -> Any:
     """Scratch, or an address, as what `numba.carray` takes."""
 
