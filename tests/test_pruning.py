@@ -79,7 +79,7 @@ def test_weights_that_the_bounds_do_not_cover_have_no_ceiling(weights):
 @settings(max_examples=80)
 @given(
     positions(),
-    st.sampled_from([(2, 7), (2, 32), (3, 2), (3, 7), (4, 2), (5, 1)]),
+    st.sampled_from([(3, 2), (3, 7), (3, 19), (4, 2), (4, 3), (5, 1)]),
     weights_with_a_ceiling | any_weights | st.just(NOTHING),
     st.sampled_from([-1e6, -20_000, 0, 5e4, -1e100, 1e100]),
     st.sampled_from([0, 5000, -5000]),
@@ -93,6 +93,18 @@ def test_pruning_changes_no_bit(position, shape, weights, terminal, delay, revea
     )
     with patch.multiple(tree, _FEWEST_LINES_TO_PRUNE=0, _EDGES_AT_ONCE=edges):
         assert pruned.decide(position) == full.decide(position)
+
+
+@pytest.mark.parametrize(
+    "shape", [(3, 7, 1), (4, 5, 1), (3, 7, 2), (3, 24, 3)], ids="d{0[0]}s{0[1]}m{0[2]}".format
+)
+def test_nor_on_positions_of_games_with_two_threads(shape, boards):
+    pruned, full = (
+        d7.Expectimax(*shape[:2], leaf=kind(), reveal_samples=shape[2])
+        for kind in (d7.FairLeaf, WithoutCeiling)
+    )
+    for position in d7.probes.sample(boards[0], 6).positions():
+        assert pruned.decide(position, workers=2) == full.decide(position)
 
 
 def test_most_nodes_of_the_last_ply_never_meet_the_leaf():

@@ -150,13 +150,12 @@ def _compile(function: Any, leading: tuple[Any, ...], further: tuple[Any, ...]) 
                 tally: Any = np.int64(table[TALLY, start + lane])
                 while tally:
                     byte = trailing_zeros(tally) >> 3 if reads_disc else 0
-                    tally = tally & -256 << 8 * byte if reads_disc else 0
+                    tally = tally & ~(0xFF << 8 * byte) if reads_disc else 0
                     for line in range(SIZE):  # afresh, since the function may write on it
                         store_word(board, line_start(line), one_lane(lines, line, lane))
                     answers[byte, lane] = or_nan(leading + (board, byte + 1, clock) + settings)  # noqa: RUF005
-            store(
-                values, 0, start, _mean(by_disc, load(table, TALLY, start, WORD_LANES), reads_disc)
-            )
+            tallies = load(table, TALLY, start, WORD_LANES)
+            store(values, 0, start, _mean(by_disc, tallies, reads_disc))
 
     return leaf
 

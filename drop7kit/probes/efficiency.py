@@ -68,6 +68,7 @@ def time_split(boards: Any, search: Expectimax = REFERENCE) -> pd.DataFrame:
     """Milliseconds a decision, by part, and the speed-up if that part were free.
 
     The tree is the same under any leaf, so a leaf that does nothing shows what the moves cost.
+    "Leaves" is the rest of the last ply: a leaf, its ceiling, and the moves played again for it.
     "Tables" is everything above the last ply: merging boards, backing values up, and Python.
     """
     search, positions = require_search(search), searchable(boards)

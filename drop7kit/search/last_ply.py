@@ -84,7 +84,10 @@ def search_last_ply(
 
 
 def settle_last_ply(*arguments: Any) -> bool:
-    """As `search_last_ply`, with the level's marks after its values, which hold ceilings."""
+    """Settle the wanted nodes among them: see `pruning.py`.
+
+    It takes what `search_last_ply` does, with the level's ceilings in `out`, and then its marks.
+    """
     return bool(_settle_last_ply(*arguments, np.empty(_TRAY_SHAPE, np.uint64)))
 
 
@@ -148,12 +151,10 @@ def _search_chunk(
     chunk = chunk_of(nodes, first, stop, ply.level_salt, ply.samples, ply.strata)
     used = sample_moves(lists, chunk, ply.clock)
     tally_next_discs(outcomes, used, chunk, sheet)
-    boards, width, results = (
-        outcomes.ctypes.data,
-        list_memory.shape[1],
-        sheet[RESULT_ROW].ctypes.data,
+    boards, results = outcomes.ctypes.data, sheet[RESULT_ROW].ctypes.data
+    call_address(
+        ply.leaf, (boards, outcomes.shape[1], used, ply.next_clock, ply.parameters, results)
     )
-    call_address(ply.leaf, (boards, width, used, ply.next_clock, ply.parameters, results))
     is_finite = _add_points(outcomes, used, sheet, death)
     store_column_means(outcomes, used, chunk, sheet, out)
     return is_finite

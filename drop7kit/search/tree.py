@@ -55,14 +55,16 @@ class Search:
     def values(
         self, nodes: Table, clock: int, depth: int, rows: int = 1, of_ceiling: bool = False
     ) -> NDArray[np.float64]:
-        """One row of node values, or with `rows=7` a row for each column."""
+        """One row of node values, or with `rows=7` a row for each column.
+
+        `of_ceiling` puts the leaf's ceiling in its place.
+        """
         count, step = nodes.shape[1], self.nodes_at_once
-        prunes = rows == 1 and not of_ceiling and self._is_worth_pruning(count, depth)
-        if count > step and (depth > 1 or prunes):
-            pieces = (nodes[:, start : start + step].copy() for start in range(0, count, step))
+        if depth > 1 and count > step:
+            pieces = (nodes[:, start : start + step] for start in range(0, count, step))
             return np.hstack([self.values(each, clock, depth, rows, of_ceiling) for each in pieces])
-        if prunes:
-            level = self._ceilings(np.ascontiguousarray(nodes), clock, depth)
+        if rows == 1 and not of_ceiling and self._is_worth_pruning(count, depth):
+            level = self._ceilings(nodes, clock, depth)
             level.marks[WANTED] = 1
             level.settle()
             return level.best[None]
@@ -76,8 +78,8 @@ class Search:
         return out
 
     def _is_worth_pruning(self, count: int, depth: int) -> bool:
-        lines = count * (SIZE * self.samples) ** depth
-        return lines > _FEWEST_LINES_TO_PRUNE and bool(self._compiled and self._compiled.ceiling)
+        is_large = depth > 1 and count * (SIZE * self.samples) ** depth > _FEWEST_LINES_TO_PRUNE
+        return is_large and bool(self._compiled and self._compiled.ceiling)
 
     def _ceilings(self, nodes: Table, clock: int, depth: int) -> Level:
         """The first pass of `pruning.py`. Each level keeps what it needs to settle its nodes."""
@@ -138,7 +140,8 @@ class Search:
             if compiled is None:
                 out[:, start:stop] = self._ask_from_python(nodes[:, start:stop], clock, len(out))
                 return
-            ply = *level, compiled.ceiling if of_ceiling else compiled.address, self._parameters
+            leaf = compiled.ceiling if of_ceiling else compiled.address
+            ply = *level, leaf, compiled.parameters.ctypes.data
             piece = thread_lists(), nodes, start, stop, ply, self.death_value(1), out
             if not (search_last_ply(*piece) if marks is None else settle_last_ply(*piece, marks)):
                 self._ask_from_python(nodes[:, start:stop], clock, 1)  # there, a leaf can say why
@@ -149,10 +152,6 @@ class Search:
     @cached_property
     def _compiled(self) -> CompiledLeaf | None:
         return self.leaf.compiled()
-
-    @cached_property
-    def _parameters(self) -> int:
-        return self._compiled.parameters.ctypes.data if self._compiled else 0
 
     def _ask_from_python(self, nodes: Table, clock: int, rows: int) -> NDArray[np.float64]:
         """The last ply as an inner one, so that the leaf gets each distinct position once."""
