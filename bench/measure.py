@@ -1,6 +1,6 @@
 """The slow measurements of audit 06: `python bench/measure.py` saves data/benchmark.json.
 
-It takes about eight minutes, and needs an otherwise idle Linux machine. Each measurement runs in a
+It takes about four minutes, and needs an otherwise idle Linux machine. Each measurement runs in a
 process of its own, since numba picks its instruction set at import and peak memory never falls.
 Name some of the measurements to make only those again.
 """
