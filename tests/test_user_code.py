@@ -261,3 +261,22 @@ def test_namesakes_are_listed_by_what_differs():
     ours = d7.run_cohort(d7.Expectimax(1), games=1)
     assert sorted(d7.list_games()["policy"]) == ["d1s5", "d1s5 (weight=-2)", "d1s5 (weight=1)"]
     assert d7.load_games("d1s5").equals(ours)
+
+
+def counts_cells(board, next_disc, moves_until_rise):
+    mask = board > 7
+    counts = (
+        np.count_nonzero(board),
+        (board[2:] > 0).sum() + np.sum(board == 8) + np.count_nonzero(board[:, 3] < next_disc),
+        (board > 2.5).sum() + (board[0] == board[1]).sum() + np.sum(3 < board),  # noqa: SIM300
+        mask.sum() + mask[6, 0] + mask[5].sum() + (board > 0).sum(axis=0)[2],
+        np.count_nonzero((next_disc, 0)) + np.count_nonzero(board * 0.5) + (board != -1).sum(),
+    )
+    return float(sum([100**place * int(count) for place, count in enumerate(counts)]))
+
+
+def test_counts_that_are_compiled_as_loops_are_numpys():
+    leaf, some = d7.UserLeaf(counts_cells), d7.play(d7.Expectimax(1), 3).positions
+    for position in some:
+        either = (position.board, position.board[:, ::-1])  # a leaf sees one of the mirror images
+        assert leaf(position) in [counts_cells(board, position.next_disc, 1) for board in either]

@@ -84,7 +84,7 @@ def _load_or_compile(function: Callable[..., Any], compiler: Callable[..., Any])
     usual = numba.config.CACHE_DIR
     root = Path(usual) if usual else user_cache_path("drop7kit") / "compiled"
     part = function.__module__.split(".")[1]
-    folder = root / f"{part}-{_SOURCE_HASHES[part]}" / function.__name__
+    folder = root / f"{part}-{SOURCE_HASHES[part]}" / function.__name__
     numba.config.CACHE_DIR = str(folder)
     try:
         for _ in range(2):  # a damaged file can raise anything, and is gone the second time
@@ -109,7 +109,7 @@ def _hash_sources() -> dict[str, str]:
 
 
 # Taken at import, so that a file edited later cannot label the code that was already loaded.
-_SOURCE_HASHES = _hash_sources()
+SOURCE_HASHES = _hash_sources()
 
 
 class _Announcer(event.Listener):

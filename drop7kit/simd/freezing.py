@@ -13,6 +13,7 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.np.ufunc.dufunc import DUFunc
 
+from drop7kit.simd.counting import REWRITTEN
 from drop7kit.user_code import is_installed, names_read, python_function
 
 COMPILE_ERRORS = NumbaError, UnsupportedBytecodeError, TypeError
@@ -70,7 +71,7 @@ def _copy_function(original: Any, copies: dict[Any, Any]) -> Any:
     code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
     cells = tuple(CellType() for _ in code.co_freevars)
     # Numba's own int() leaves a cell unsigned, and a difference of two would wrap round.
-    namespace = {"__name__": function.__module__, "int": np.int64}
+    namespace = {"__name__": function.__module__, "int": np.int64, REWRITTEN: True}
     copy = FunctionType(code, namespace, function.__name__, None, cells)
     given = getattr(original, "targetoptions", {})
     options = {name: option for name, option in given.items() if name not in _UNSAFE_OPTIONS}

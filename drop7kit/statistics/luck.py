@@ -32,7 +32,7 @@ from drop7kit.policies.expectimax import Expectimax
 from drop7kit.positions.batch import Batch
 from drop7kit.search.nodes import root_nodes
 from drop7kit.search.tree import Search
-from drop7kit.simd.compiler import _SOURCE_HASHES
+from drop7kit.simd.compiler import SOURCE_HASHES
 from drop7kit.simd.memory import Table
 from drop7kit.statistics.remembered import remembered
 from drop7kit.statistics.replayed import in_blocks, played, replayed
@@ -63,7 +63,7 @@ class Luck(NamedTuple):
 def luck_adjusted(games: pd.DataFrame, workers: int | None = None) -> pd.DataFrame:
     """The same rows, with `adjusted_score`: the same mean as `score`, with much less variance."""
     ordered = checked_games("games", games, ["seed", "max_moves", "score", "columns"])
-    method = f"luck-{LearnedLeaf().digest}-{_SOURCE_HASHES['statistics']}"
+    method = f"luck-{LearnedLeaf().digest}-{SOURCE_HASHES['statistics']}"
     judged = partial(game_luck, workers=worker_count(workers))
     luck = np.vstack([remembered(method, judged, block) for block in in_blocks(ordered)])
     adjusted = ordered["score"] - weighed(luck, ordered)
