@@ -270,7 +270,9 @@ def counts_cells(board, next_disc, moves_until_rise):
         (board[2:] > 0).sum() + np.sum(board == 8) + np.count_nonzero(board[:, 3] < next_disc),
         (board > 2.5).sum() + (board[0] == board[1]).sum() + np.sum(3 < board),  # noqa: SIM300
         mask.sum() + mask[6, 0] + mask[5].sum() + (board > 0).sum(axis=0)[2],
-        np.count_nonzero((next_disc, 0)) + np.count_nonzero(board * 0.5) + (board != -1).sum(),
+        np.count_nonzero((next_disc, 0))
+        + np.count_nonzero(board * 0.5)
+        + (board != np.int64(-1)).sum(),
     )
     return float(sum([100**place * int(count) for place, count in enumerate(counts)]))
 
