@@ -177,7 +177,7 @@ def start_up() -> dict:
 def policies() -> dict:
     """Milliseconds for one `decide`, on positions of real games."""
     learned, positions = d7.LearnedLeaf(), untuned(60)
-    timed = [d7.Expectimax(*shape) for shape in ((1, 7), (2, 7), (3, 7), (4, 5), (4, 7))]
+    timed = [d7.Expectimax(*shape) for shape in ((1, 7), (2, 7), (3, 7), (4, 5), (4, 7), (5, 7))]
     timed += [d7.Expectimax(depth, 7, leaf=learned) for depth in (1, 2, 3)]
     factored = (2, 2), (2, 6), (3, 2), (3, 6), (4, 2)
     timed += [d7.Expectimax(depth, 7, reveal_samples=count) for depth, count in factored]
