@@ -57,6 +57,13 @@ TRIALS = {
         "study_seed_start": (0x40002000, 0x40003000),
         "study_games": (1, 2),
     },
+    "finding-15-depth-5": COHORT
+    | {
+        "depth": (2, 3),
+        "strata": (3, 4),
+        "study_seed_start": (0x40002000, 0x40003000),
+        "study_games": (1, 2),
+    },
     "finding-05-chance-strata": COHORT
     | {
         "depth": ("1, 2", 1),

@@ -190,6 +190,14 @@ finding 09:
     d4s7m2:
       {mean score: "356,548", mean moves: "103.64", difference: "-41,950", bootstrap bound: "-100,137", wins-ties-losses: 28-0-36}
 
+finding 15:
+  settings: {study_seed_start: 0xa51d1000, study_games: 64, max_moves: 2000}
+  figures:
+    d5s5:
+      {mean score: "288,704", mean moves: "84.69", difference: "-8,624", bootstrap bound: "-55,134", wins-ties-losses: 33-0-31}
+    d5s7:
+      {mean score: "411,874", mean moves: "117.97", difference: "+23,367", bootstrap bound: "-83,046", wins-ties-losses: 17-0-15}
+
 terminal veto:
   settings: {fitting_seed_start: 0x3d6e4000, max_moves: 1000}
   figures:

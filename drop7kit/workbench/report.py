@@ -19,8 +19,8 @@ from drop7kit.workbench.refresh import read_notebook
 
 # The order in which the shipped notebooks are best read. Any others follow, by name.
 _BOOK = (
-    *("start", "your-own", "audit-02", "terminal", "finding-05", "finding-09", "finding-03"),
-    *("structural", "step", "why-games", "audit-06", "learned", "open", "sweep"),
+    *("start", "your-own", "audit-02", "terminal", "finding-05", "finding-09", "finding-15"),
+    *("finding-03", "structural", "step", "why-games", "audit-06", "learned", "open", "sweep"),
 )
 _INDEX = "index.html"
 # How the template opens every page. A file without it is somebody else's.
