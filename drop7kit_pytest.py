@@ -26,7 +26,7 @@ def pytest_collectstart(collector: Any) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
     """A notebook's kernel starts here and inherits the environment; other tests must not."""
     if not _is_notebook(item.parent):
         return (yield)
@@ -37,7 +37,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: Any) -> Generator[None, None, None]:
+def pytest_runtest_call(item: Any) -> Generator[None]:
     """IPython abandons a cell at a bad magic and says so only on stderr, which is not compared."""
     yield
     if _is_notebook(item.parent) and not item.options["check_exception"]:

@@ -9,14 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TypeVar
 
 from drop7kit.arguments import whole_number
 from drop7kit.simd.compiler import thread_limit
 
 MOST_WORKERS = 1024
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # A thread obeys the flag of its own pool and those of the pools that started it.
 _stop_flags: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_flags", default=())
@@ -47,7 +44,9 @@ def stopping_on(*flags: threading.Event) -> Iterator[None]:
         _stop_flags.reset(token)
 
 
-def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], workers: int) -> None:
+def run_in_threads[Task](
+    work: Callable[[Task], object], tasks: Iterable[Task], workers: int
+) -> None:
     """Do every task. The first error or interrupt stops the rest and is raised."""
     if workers == 1:
         for task in tasks:
@@ -84,7 +83,7 @@ def run_in_threads(work: Callable[[Task], object], tasks: Iterable[Task], worker
     stop_if_asked()
 
 
-def map_in_threads(
+def map_in_threads[Task, Result](
     work: Callable[[Task], Result], tasks: Sequence[Task], workers: int | None
 ) -> list[Result]:
     """The result of each task, in order."""

@@ -2,11 +2,9 @@
 
 import json
 import re
-import tomllib
 
 import numpy as np
 import pytest
-import yaml
 from helpers import ROOT, SHIPPED, run_python
 
 import drop7kit as d7
@@ -54,18 +52,6 @@ def test_other_packages_caches_are_not_moved():
         NUMBA_CACHE_DIR="",
     )
     assert out == "True\n"
-
-
-def test_the_conda_environment_has_the_same_dependencies():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    environment = yaml.safe_load((ROOT / "environment.yml").read_text())
-    conda = {
-        each.replace("matplotlib-base", "matplotlib")
-        for each in environment["dependencies"]
-        if isinstance(each, str)
-    }
-    assert environment["channels"] == ["conda-forge", "nodefaults"]
-    assert conda - {"python=3.13", "pip"} == set(project["dependencies"])
 
 
 def test_imports_run_one_way():

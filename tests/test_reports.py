@@ -101,7 +101,8 @@ def test_a_notebook_of_an_older_format_with_a_raw_cell(tmp_path, recwarn):
     )
     write_reports([path], tmp_path)
     assert "<b>raw</b>" in read(tmp_path / "old.html").text
-    assert not recwarn.list
+    # nbconvert itself asks Pygments for a lexer by its old name.
+    assert all("Python3Lexer" in str(each.message) for each in recwarn)
 
 
 # For each picture, its smallest text in pixels. A chart's is 10 points, drawn at 108 px an inch.

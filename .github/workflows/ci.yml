@@ -5,7 +5,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm # Debian, whose Chromium the browser tests drive
+    container: python:3.15-bookworm # Debian, whose Chromium the browser tests drive
     timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4

@@ -113,7 +113,7 @@ def _runs(stored: StoredPolicy) -> list[tuple[Any, ...]]:
 
 
 def load_games(
-    policy: "str | pd.Series[str]",
+    policy: str | pd.Series[str],
     seed_start: int | None = None,
     games: int | None = None,
     max_moves: int | None = None,

@@ -36,7 +36,7 @@ class Picture:
     width: int
     height: int
     description: str
-    panels: tuple["Picture", ...] = ()  # its parts, which a narrow page puts one below another
+    panels: tuple[Picture, ...] = ()  # its parts, which a narrow page puts one below another
 
     def _repr_html_(self) -> str:
         if self.panels:

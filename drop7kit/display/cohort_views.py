@@ -1,7 +1,7 @@
 """The views of cohorts that every notebook uses."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,9 @@ from drop7kit.statistics.summary import STEADY_STATE, flow_rates, score_decompos
 from drop7kit.statistics.sweeps import Sweep
 
 Arms = Mapping[Any, pd.DataFrame]
-Result = TypeVar("Result")
 
 
-def by_value(results: Mapping[float, Result]) -> dict[str, Result]:
+def by_value[Result](results: Mapping[float, Result]) -> dict[str, Result]:
     """A sweep's results in order of the setting's value, under labels such as "-100,000"."""
     return {f"{value:,.12g}": results[value] for value in sorted(results)}
 

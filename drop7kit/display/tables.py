@@ -90,7 +90,7 @@ def table(
     for name in list(columns):
         ends = ("low", "high") if name == "value" else (f"{name}_low", f"{name}_high")
         if all(end in columns for end in ends):
-            columns[name] = list(map(Estimate, columns[name], *map(columns.pop, ends)))
+            columns[name] = list(map(Estimate, columns[name], *map(columns.pop, ends), strict=True))
     cells = {}
     for name, values in columns.items():
         spec = formats if isinstance(formats, str) else formats.get(name, "")

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, TypeVar
+from typing import Any
 
 import ipywidgets as widgets
 
 from drop7kit.display.widgets import Status, classed, set_visible
 from drop7kit.threads import stopping_on
 
-Result = TypeVar("Result")
 Report = Callable[[int, int | None], None]  # (how many parts are done, of how many if it is known)
 
 _POOL = ThreadPoolExecutor(64, thread_name_prefix="drop7kit widget")
@@ -50,7 +49,7 @@ class Worker(widgets.HBox):
         super().__init__([self.text, self.button], layout=layout)
         classed(self, "worker")
 
-    def start(
+    def start[Result](
         self, doing: str, work: Callable[[Report], Result], done: Callable[[Result], object]
     ) -> None:
         """`work` runs in another thread, and must change no widget. `done` draws its result."""
@@ -70,7 +69,7 @@ class Worker(widgets.HBox):
             self._job = None
             set_visible(self, False)
 
-    def _run(self, job: _Job, work: Callable[[Report], Result]) -> Result:
+    def _run[Result](self, job: _Job, work: Callable[[Report], Result]) -> Result:
         with stopping_on(job.stop):
             return work(lambda done, total: self._report(job, done, total))
 

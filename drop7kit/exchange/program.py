@@ -124,7 +124,7 @@ class _Process:
         raise ProgramError(f"it did not say {awaited} within {self._timeout:g} s{last}")
 
 
-def _listen(child: Any, lines: "SimpleQueue[str | None]") -> None:
+def _listen(child: Any, lines: SimpleQueue[str | None]) -> None:
     with io.BufferedReader(child.stdout) as output:
         for line in iter(partial(output.readline, _LONGEST_LINE), b""):
             lines.put(line.decode(errors="replace"))

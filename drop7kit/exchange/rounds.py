@@ -82,7 +82,7 @@ class Round:
         record = {"format": _FORMAT} | dict(zip(_FIELDS, vars(self).values(), strict=True))
         return json.dumps(record, separators=(",", ":")) + "\n"
 
-    def play(self, policy: Policy | PolicyFunction) -> "RoundGame":
+    def play(self, policy: Policy | PolicyFunction) -> RoundGame:
         """The policy's game. If it gives no legal column, the leftmost is played and counted."""
         player = _Forgiven(as_policy(policy))
         script = Script(self.name, self.discs[: self.max_moves], self.latent_rows)

@@ -12,7 +12,7 @@ value nobody reads. The table and the values have room for whole vectors of byte
 
 import ctypes
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -28,9 +28,7 @@ from drop7kit.simd.lanes import BYTE_LANES, Lanes
 from drop7kit.simd.memory import Table
 from drop7kit.threads import stop_if_asked
 from drop7kit.user_code import is_installed
-
-if TYPE_CHECKING:
-    from drop7kit.leaves.blend import Blend
+lazy from drop7kit.leaves.blend import Blend  # because a blend is a leaf
 
 TALLY = PLANES
 LEAF_ROWS = TALLY + 1
@@ -118,14 +116,14 @@ class Leaf(ABC):
         """The settings that `with_setting` and `sweep` can vary, with their values."""
         return {}
 
-    def with_setting(self, setting: str, value: Any) -> "Leaf":
+    def with_setting(self, setting: str, value: Any) -> Leaf:
         """This leaf with one of its `adjustable` settings changed."""
         if setting not in (known := self.adjustable()):
             advice = suggestion(setting, known) if known else "It has none."
             raise ValueError(f"{self!r} has no setting {setting!r}. {advice}")
         return self._changed(setting, value)
 
-    def _changed(self, setting: str, value: Any) -> "Leaf":
+    def _changed(self, setting: str, value: Any) -> Leaf:
         raise NotImplementedError
 
     def __call__(self, position: Position) -> float:
@@ -160,27 +158,27 @@ class Leaf(ABC):
         _LEAF_FUNCTION(compiled.address)(boards.ctypes.data, width, count, clock, *pointers)
         return values[:count]
 
-    def __add__(self, other: Any) -> "Leaf":
+    def __add__(self, other: Any) -> Leaf:
         return self if _is_zero(other) else _blend((1, self), (1, other))
 
-    def __radd__(self, other: Any) -> "Leaf":
+    def __radd__(self, other: Any) -> Leaf:
         return self if _is_zero(other) else _blend((1, other), (1, self))  # `sum` begins with 0
 
-    def __sub__(self, other: Any) -> "Blend":
+    def __sub__(self, other: Any) -> Blend:
         return _blend((1, self), (-1, other))
 
-    def __rsub__(self, other: Any) -> "Blend":
+    def __rsub__(self, other: Any) -> Blend:
         return _blend((1, other), (-1, self))
 
-    def __mul__(self, weight: float) -> "Blend":
+    def __mul__(self, weight: float) -> Blend:
         return _blend((weight, self))
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: float) -> "Blend":
+    def __truediv__(self, divisor: float) -> Blend:
         return self * (1 / finite_number("A leaf's divisor", divisor))
 
-    def __neg__(self) -> "Blend":
+    def __neg__(self) -> Blend:
         return self * -1
 
 
@@ -188,7 +186,5 @@ def _is_zero(value: object) -> bool:
     return isinstance(value, int) and value == 0
 
 
-def _blend(*terms: tuple[float, Any]) -> "Blend":
-    from drop7kit.leaves.blend import Blend  # here, because a blend is a leaf
-
+def _blend(*terms: tuple[float, Any]) -> Blend:
     return Blend(terms)

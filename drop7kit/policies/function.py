@@ -53,7 +53,7 @@ class FunctionPolicy(Policy):
             return require_legal(
                 position, answer.column if isinstance(answer, Decision) else answer
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise _illegal(answer, position.legal_columns) from None
 
     @property

@@ -27,7 +27,7 @@ _LAST_SEED = 2**63 - 1
 class Outcome(NamedTuple):
     """What a move did. `position` is None once the game is over."""
 
-    position: "Position | None"
+    position: Position | None
     points: int
     clears: int
     reveals: int

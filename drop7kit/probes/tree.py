@@ -4,7 +4,8 @@ Boards keep the orientation of the position that was asked about, although the s
 move on the canonical one.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,7 @@ class Sample:
     next_disc: int | None  # None if the move ended the game
     points: int
     value: float  # of the position after it, or of death
-    child: "Node | None"
+    child: Node | None
 
     @property
     def total(self) -> float:
@@ -42,21 +43,16 @@ class Node:
     position: Position
     search: Expectimax
     depth: int
-    _kept: list[tuple[Decision, NDArray[np.float64]]] = field(
-        default_factory=list, init=False, repr=False, compare=False
-    )
 
+    @cached_property
     def _assessment(self) -> tuple[Decision, NDArray[np.float64]]:
-        """Kept by hand: in Python 3.11 `cached_property` would let one thread search at a time."""
         if not self.depth:
             raise ValueError("A leaf of the tree has no columns")
-        if not self._kept:
-            self._kept.append(self.search.assess(self.position, depth=self.depth))
-        return self._kept[0]
+        return self.search.assess(self.position, depth=self.depth)
 
     @property
     def decision(self) -> Decision:
-        return self._assessment()[0]
+        return self._assessment[0]
 
     @property
     def value(self) -> float:
@@ -66,7 +62,7 @@ class Node:
 
     @property
     def death_chances(self) -> NDArray[np.float64]:
-        return self._assessment()[1]
+        return self._assessment[1]
 
     def samples(self, column: int) -> list[Sample]:
         column, clock = require_legal(self.position, column), self.position.moves_until_rise

@@ -7,7 +7,7 @@ lane; comparisons give lanes of booleans. Everything here works only in compiled
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from drop7kit.simd.compiler import HAS_AVX512
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 # How many boards go together. These change the speed and never a result.
 BYTE_LANES = 64 if HAS_AVX512 else 32

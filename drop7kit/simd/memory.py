@@ -5,7 +5,7 @@ lanes of one field lie side by side.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -16,10 +16,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from drop7kit.simd.lanes import LanesType, call_llvm, convert
 
-Table: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.floating[Any]]  # arrays that are not tables
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Scratch: TypeAlias = Any
+type Table = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]  # arrays that are not tables
+type Integers = NDArray[np.integer[Any]]
+type Scratch = Any
 
 _ALIGNMENT, _CACHE_LINE = 512, 64
 _ANY_ALIGNMENT = ir.IntType(32)(1)

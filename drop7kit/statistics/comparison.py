@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy from scipy.special import bdtr  # importing scipy is slow
 
 from drop7kit.arguments import finite_number
 from drop7kit.statistics.bootstrap import (
@@ -63,8 +64,6 @@ class Comparison:
     @property
     def sign_test(self) -> float:
         """The exact one-sided binomial tail, in the observed direction, with ties dropped."""
-        from scipy.special import bdtr  # here, because importing scipy is slow
-
         decided = self.wins + self.losses
         return float(bdtr(min(self.wins, self.losses), decided, 0.5)) if decided else 1.0
 

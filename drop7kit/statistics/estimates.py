@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.special import betaincinv, stdtrit  # importing scipy is slow
 
 _FEWEST_TO_TRUST = 4  # fewer values than this are often equal by chance
 
@@ -19,11 +20,11 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def exact(cls, value: float) -> "Estimate":
+    def exact(cls, value: float) -> Estimate:
         """A fact about the sample, which has no interval."""
         return cls(float(value), np.nan, np.nan)
 
-    def within(self, least: float, most: float = math.inf) -> "Estimate":
+    def within(self, least: float, most: float = math.inf) -> Estimate:
         """With the interval cut to what the quantity can be, such as `within(0)` for a score."""
         return Estimate(self.value, *np.clip([self.low, self.high], least, most).tolist())
 
@@ -66,8 +67,6 @@ def ratio_estimate(parts: ArrayLike, wholes: ArrayLike) -> Estimate:
 
 def share_estimate(happened: ArrayLike) -> Estimate:
     """The share of a list's values that are true, with Clopper and Pearson's exact interval."""
-    from scipy.special import betaincinv  # here, because importing scipy is slow
-
     given = np.asarray(happened, bool)
     if not given.size:
         return Estimate.exact(np.nan)
@@ -85,8 +84,6 @@ def _around(value: float, sample: NDArray[np.float64], tail: float = 0.025) -> E
     interval falls short. Its end on the side of the long tail moves out by Johnson's term for
     skewness. A few games understate their own skewness too, which the factor 1 + 1/n makes up for.
     """
-    from scipy.special import stdtrit
-
     n, deviations = len(sample), sample - sample.mean()
     if not deviations.any():
         return Estimate(value, value, value) if n >= _FEWEST_TO_TRUST else Estimate.exact(value)

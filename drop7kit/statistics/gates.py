@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy from scipy.special import stdtrit  # importing scipy is slow
 
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES, is_sealed
 from drop7kit.statistics.bootstrap import RESAMPLES, resampled_means
@@ -47,8 +48,6 @@ def gate(games: pd.DataFrame, baseline: pd.DataFrame) -> Gate:
     Of cohorts of unequal length, it takes the first seeds that both have. The fourth condition has
     a row for each half.
     """
-    from scipy.special import stdtrit  # here, because importing scipy is slow
-
     arms = (
         checked_games("games", games, ["seed", "score"]),
         checked_games("baseline", baseline, ["seed", "score"]),

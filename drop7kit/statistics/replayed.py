@@ -31,7 +31,7 @@ class Replayed(NamedTuple):
     games: NDArray[np.intp]  # each move's row among the games
     numbers: NDArray[np.intp]  # and its place in its game, from 0
 
-    def take(self, places: NDArray[np.intp]) -> "Replayed":
+    def take(self, places: NDArray[np.intp]) -> Replayed:
         return Replayed(self.moves.take(places), self.games[places], self.numbers[places])
 
 

@@ -61,7 +61,7 @@ def flow_rates(games: pd.DataFrame) -> pd.DataFrame:
     return rates.assign(shortfall=rates["steady_state"] - rates["value"])
 
 
-def _pooled(parts: pd.DataFrame, whole: "pd.Series[int]", most: float = np.inf) -> pd.DataFrame:
+def _pooled(parts: pd.DataFrame, whole: pd.Series[int], most: float = np.inf) -> pd.DataFrame:
     return estimates_frame(
         {name: ratio_estimate(part, whole).within(0, most) for name, part in parts.items()}
     )

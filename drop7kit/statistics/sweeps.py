@@ -67,7 +67,7 @@ class Sweep:
             for value, each in self.games.items()
         }
 
-    def adjusted(self, workers: int | None = None) -> "Sweep":
+    def adjusted(self, workers: int | None = None) -> Sweep:
         """The same sweep, with an adjusted_score for every game."""
         return replace(
             self, games={value: luck_adjusted(each, workers) for value, each in self.games.items()}
@@ -115,5 +115,5 @@ def sweep(policy: Policy, setting: str, values: Iterable[Any], **cohort: Any) ->
         own: dict[str, Any] = {"name": f"{cohort['name']} {label}"} if is_named_leaf else {}
         return run_cohort(policies[value], **cohort | own)
 
-    games = dict(zip(policies, map(play, policies, _labels(policies)), strict=True))
+    games = dict(zip(policies, map(play, policies, _labels(policies), strict=True), strict=True))
     return Sweep(setting, baseline, policies, games)

@@ -20,7 +20,7 @@ def watch_reruns(shell: Any, parameters: Mapping[str, object]) -> None:
 
 
 @cache
-def _watcher(shell: Any) -> "_Watcher":
+def _watcher(shell: Any) -> _Watcher:
     watcher = _Watcher(shell)
     shell.events.register("pre_run_cell", watcher.before_cell)
     shell.events.register("post_run_cell", watcher.after_cell)

@@ -59,7 +59,7 @@ class FairLeaf(Leaf):
     def adjustable(self) -> dict[str, Any]:
         return self.weights
 
-    def _changed(self, setting: str, value: Any) -> "FairLeaf":
+    def _changed(self, setting: str, value: Any) -> FairLeaf:
         return FairLeaf(**self.weights | {setting: value})
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import stdtrit  # importing scipy is slow
 
 from drop7kit.arguments import finite_number, whole_number
 from drop7kit.engine.constants import COLUMN_ORDER
@@ -30,8 +31,6 @@ _CONTINUATION = Expectimax(depth=2)
 @cache
 def t_factor(scenarios: int) -> float:
     """Student's 97.5% point for a mean of this many, rounded as the study has it."""
-    from scipy.special import stdtrit  # here, because importing scipy is slow
-
     return round(float(stdtrit(scenarios - 1, 0.975)), 6)
 
 
