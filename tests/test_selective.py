@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import positions
 from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 import drop7kit as d7
 from drop7kit.positions.batch import Batch
@@ -25,13 +26,24 @@ def test_with_nothing_dropped_the_stages_add_up_to_the_full_search():
 
 
 @settings(max_examples=25)
-@given(positions())
-def test_it_mirrors_and_takes_its_best_value(position):
+@given(positions(), st.sampled_from([d7.SelectiveSearch(), d7.SelectiveSearch(5, effort=0)]))
+def test_it_mirrors_and_takes_its_best_value(position, policy):
     assume(position != position.mirrored())
-    decision, mirrored = (d7.SelectiveSearch().decide(p) for p in (position, position.mirrored()))
+    decision, mirrored = (policy.decide(p) for p in (position, position.mirrored()))
     assert mirrored == d7.Decision(6 - decision.column, decision.values[::-1])
     assert decision.column in position.legal_columns
     assert decision.values[decision.column] == np.nanmax(decision.values)
+
+
+def test_only_the_trusted_share_of_a_stage_counts():
+    position, search = d7.FIXTURES["manual"], d7.Expectimax(2, 7, leaf=d7.LearnedLeaf()).search()
+    root, _ = root_nodes(Batch.of([position]).table)
+    (before, whole), (_, part) = (
+        Deepening(search, (Stage(4), Stage(4, trust=trust)), (Stage(1),)).stages(root, 5)
+        for trust in (1, 0.25)
+    )
+    assert (whole != before).all()
+    assert part - before == pytest.approx((whole - before) / 4)
 
 
 def test_a_decision_does_not_depend_on_its_batch():
@@ -62,6 +74,8 @@ def test_its_settings():
         d7.SelectiveSearch(leaf="fair")
     with pytest.raises(ValueError, match="depth"):
         d7.SelectiveSearch(6)
+    with pytest.raises(ValueError, match="effort"):
+        d7.SelectiveSearch(effort=-1)
 
 
 def test_the_stages_drop_columns_and_end_in_the_decision():

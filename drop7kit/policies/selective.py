@@ -31,6 +31,14 @@ from drop7kit.simd.memory import Table
 STRATA = 7
 _ROOT = Stage(256), Stage(48, 20_000), Stage(32, 8000, 4), Stage(8, 4000, 3), Stage(2, 2000, 2)
 _INNER = Stage(1), Stage(1, 5000, 2), Stage(1, 2000, 2), Stage(1, 1000, 2)
+_QUICK_ROOT = (
+    Stage(64),
+    Stage(12, 15_000),
+    Stage(8, 3000, 3, trust=0.7),
+    Stage(3, 1200, 2, trust=0.4),
+    Stage(1, 500, 2, trust=0.2),
+)
+_QUICK_INNER = Stage(1), *[Stage(1, 0, 1)] * 3
 _MOST_EFFORT = 64
 _LEARNED_CHANGE = 6545  # `second_ply_change` of the leaf that the margins were chosen for
 
@@ -39,6 +47,7 @@ _LEARNED_CHANGE = 6545  # `second_ply_change` of the leaf that the margins were 
 class SelectiveSearch(Policy):
     """Deepen, up to `depth`, only the columns that are close. `effort` multiplies the samples.
 
+    An effort of 0 is the quick search: it takes few samples, and follows only the best reply.
     A decision's values are NaN for the columns that it dropped. `leaf` is any leaf, by default the
     shipped learned one. What counts as close is scaled to suit it.
     """
@@ -51,19 +60,20 @@ class SelectiveSearch(Policy):
     def __post_init__(self) -> None:
         self._set(
             depth=whole_number("depth", self.depth, 1, len(_ROOT)),
-            effort=whole_number("effort", self.effort, 1, _MOST_EFFORT),
+            effort=whole_number("effort", self.effort, 0, _MOST_EFFORT),
             policy_seed=seed_number("policy_seed", self.policy_seed),
             leaf=LearnedLeaf() if self.leaf is None else as_leaf(self.leaf),
         )
 
     def _deepening(self) -> Deepening:
         search = Search(self.leaf, STRATA, self.leaf.terminal_utility, self.policy_seed)
+        tables = (_ROOT, _INNER) if self.effort else (_QUICK_ROOT, _QUICK_INNER)
         root, inner = (
             tuple(
-                Stage(each.repeats * effort, each.margin * self._scale, each.most_columns)
+                each._replace(repeats=each.repeats * times, margin=each.margin * self._scale)
                 for each in stages
             )
-            for stages, effort in ((_ROOT, self.effort), (_INNER, 1))
+            for stages, times in zip(tables, (self.effort or 1, 1), strict=True)
         )
         return Deepening(search, root[: self.depth], inner)
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from drop7kit.engine.constants import SIZE, after_move
 from drop7kit.engine.draws import SAMPLE_STEP
@@ -37,6 +37,7 @@ class Stage(NamedTuple):
     repeats: int
     margin: float = np.inf  # a column this far behind the best is dropped before the stage
     most_columns: int = SIZE
+    trust: float = 1.0  # the share of its change that counts. From few samples, much of it is noise
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Deepening:
             back_up(edges, np.zeros_like(points), gains, 0.0, out)
             return out
 
-        return values + _repeated(nodes, stage.repeats, change)
+        return values + stage.trust * _repeated(nodes, stage.repeats, change)
 
     def _gain(self, nodes: Table, clock: int, depth: int) -> Values:
         """Each node's value at `depth`, less its value a ply short of that."""
@@ -105,14 +106,19 @@ def _still_running(values: Values, stage: Stage) -> Values:
 
 
 def _repeated(
-    nodes: Table, repeats: ArrayLike, measure: Callable[[Table, NDArray[np.intp]], Values]
+    nodes: Table,
+    repeats: int | NDArray[np.intp],
+    measure: Callable[[Table, NDArray[np.intp]], Values],
 ) -> Values:
     """The mean of `measure` over copies of each node that differ only in their seeds."""
-    counts = np.broadcast_to(repeats, nodes.shape[1])
-    firsts, originals = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
-    copies = nodes.take(originals, axis=1)
-    copy_numbers = np.arange(len(originals)) - firsts[originals]
-    copies[BOARD_HASH] += copy_numbers.astype(np.uint64) * SAMPLE_STEP
+    originals = np.arange(nodes.shape[1]).repeat(repeats)
+    copies, is_repeated = nodes.take(originals, axis=1), len(originals) > nodes.shape[1]
+    if is_repeated:
+        counts = np.bincount(originals)
+        firsts = counts.cumsum() - counts
+        copy_numbers = np.arange(len(originals)) - firsts[originals]
+        copies[BOARD_HASH] += copy_numbers.view(np.uint64) * SAMPLE_STEP
     pieces = [slice(at, at + _NODES_AT_ONCE) for at in range(0, len(originals), _NODES_AT_ONCE)]
-    measured = np.hstack([measure(copies[:, each].copy(), originals[each]) for each in pieces])
-    return np.add.reduceat(measured, firsts, axis=-1) / counts
+    found = [measure(np.ascontiguousarray(copies[:, each]), originals[each]) for each in pieces]
+    measured = np.concatenate(found, axis=-1)
+    return np.add.reduceat(measured, firsts, axis=-1) / counts if is_repeated else measured
