@@ -106,6 +106,8 @@ TRIALS = {
         "leaf_file": (None, "missing.npz"),
         "record_seed_start": (0x40002000, 0x40003000),
         "record_games": (1, 2),
+        "paired_seed_start": (0x40004000, 0x40005000),
+        "paired_games": (2, 3),
     },
     "open-questions": COHORT
     | {"death_delay": (100_000, 1), "rise_aware_weights": ("roughness=-9", "roughness=-900")},
