@@ -198,24 +198,22 @@ def learned_leaf(
     weights = vectors_at(weights_at, np.int16, WIDTH)
     inputs = new_inputs()
     trace = new_trace()
-    seen, twins = np.zeros(_SEEN_SLOTS, np.int32), np.empty(BYTE_LANES, np.int32)
-    for start in range(0, count, BYTE_LANES):
-        find_inputs(table, start, spread(clock, np.uint8, BYTE_LANES), inputs)
-        lanes, fresh = min(BYTE_LANES, count - start), 0
+    seen, twins = np.zeros(_SEEN_SLOTS, np.int32), np.empty(count, np.int32)
+    fresh, places = np.zeros((PLANES, BYTE_LANES), np.uint64), np.empty(BYTE_LANES, np.int32)
+    board = 0
+    while board < count:
+        lanes = 0
+        while lanes < BYTE_LANES and board < count:  # only boards without a twin keep their lane
+            twins[board], places[lanes] = _earlier_twin(table, board, seen), board
+            for plane in range(PLANES):
+                fresh[plane, lanes] = table[plane, board]
+            lanes, board = lanes + (twins[board] == board), board + 1
+        find_inputs(fresh, 0, spread(clock, np.uint8, BYTE_LANES), inputs)
         for lane in range(lanes):
-            twins[lane] = _earlier_twin(table, start + lane, seen)
-            fresh |= (twins[lane] == start + lane) << lane
-            values[0, start + lane] = 0
-        waiting = fresh
-        while waiting:
-            lane = trailing_zeros(waiting)
-            waiting &= waiting - 1
-            pool(weights, inputs, lane, numbered_cells(table, start + lane), trace)
-        while fresh:  # apart, so that the boards' chains of additions overlap
-            lane = trailing_zeros(fresh)
-            fresh &= fresh - 1
-            values[0, start + lane] = logit(weights, hidden_layer(weights, trace, lane, clock))
-        for lane in range(lanes):
-            values[0, start + lane] = values[0, max(twins[lane], 0)]
+            pool(weights, inputs, lane, numbered_cells(fresh, lane), trace)
+        for lane in range(lanes):  # apart, so that the boards' chains of additions overlap
+            values[0, places[lane]] = logit(weights, hidden_layer(weights, trace, lane, clock))
+    for board, twin in enumerate(twins):
+        values[0, board] = values[0, twin] if twin >= 0 else 0
     for start in range(0, count, WORD_LANES):
         store(values, 0, start, SCALE * logistic(load(values, 0, start, WORD_LANES)))
