@@ -11,6 +11,7 @@ import drop7kit as d7
 from drop7kit.simd.compiler import HAS_AVX2, PARTS
 
 SIGNATURE = "print(d7.probes.signature())"
+LARGE = "d7.SelectiveSearch(leaf=d7.LearnedLeaf.large()).fingerprint()"
 
 
 def test_a_second_process_loads_the_cache_and_gives_the_same_bits():
@@ -27,10 +28,9 @@ def test_a_second_process_loads_the_cache_and_gives_the_same_bits():
 def test_a_cold_compile_for_another_processor_says_so_and_gives_the_same_bits(processor, tmp_path):
     if processor != "generic" and not HAS_AVX2:
         pytest.skip("this processor cannot run AVX2 code")
-    out, errors = run_python(
-        SIGNATURE, NUMBA_CPU_NAME=processor, NUMBA_CPU_FEATURES="", NUMBA_CACHE_DIR=str(tmp_path)
-    )
-    assert out.strip() == d7.probes.signature()
+    build = {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": ""}
+    out, errors = run_python(f"{SIGNATURE}; print({LARGE})", NUMBA_CACHE_DIR=str(tmp_path), **build)
+    assert out.splitlines() == [d7.probes.signature(), str(eval(LARGE))]
     assert "compiling 'fair leaf'" in errors
 
 

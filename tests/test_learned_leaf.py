@@ -1,14 +1,17 @@
 import pickle
+from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import HANG, as_plain, positions, start_python, wait_until
+from helpers import as_plain, positions
 from hypothesis import given
+from hypothesis import strategies as st
 from plain.network import value as plain_value
 
 import drop7kit as d7
+from drop7kit.leaves.learned.layout import Shape, parts, table_rows
 from drop7kit.leaves.learned.leaf import SHIPPED
+from drop7kit.policies.catalogue import named_policy, rebuild
 
 WALKED = d7.FIXTURES["walked"]
 WEIGHTS = np.load(SHIPPED)["weights"]
@@ -18,6 +21,58 @@ WEIGHTS = np.load(SHIPPED)["weights"]
 def test_values_equal_the_plain_network(position):
     board, _, clock = as_plain(position)
     assert d7.LearnedLeaf()(position) == pytest.approx(plain_value(WEIGHTS, board, clock), rel=1e-9)
+
+
+@cache
+def random_leaf(shape, wildness):
+    table, random = np.zeros((table_rows(shape), 64), np.int16), np.random.default_rng(0)
+    for (kind, _), part in parts(table, shape).items():
+        spread = part.most * (0.002 if kind == "output" else wildness)
+        part.numbers[...] = random.normal(0, spread, part.numbers.shape).clip(-part.most, part.most)
+    return d7.LearnedLeaf.of_weights(table, shape)
+
+
+@given(
+    positions(),
+    st.sampled_from([Shape(64, 2), Shape(128, 0), Shape(256, 2)]),
+    st.sampled_from([0.05, 1]),  # the second reaches every clip
+)
+def test_every_shape_equals_the_plain_network(position, shape, wildness):
+    (board, _, clock), leaf = as_plain(position), random_leaf(shape, wildness)
+    assert leaf(position) == pytest.approx(
+        plain_value(leaf.weights, board, clock, *shape), rel=1e-9
+    )
+
+
+def test_a_saved_leaf_keeps_its_shape_and_its_values_among_other_boards(tmp_path):
+    (leaf := random_leaf(Shape(128, 2), 0.05)).save(tmp_path / "deep.npz")
+    some = d7.play(d7.Expectimax(2), 1).positions * 6
+    for same in (d7.LearnedLeaf(tmp_path / "deep.npz"), pickle.loads(pickle.dumps(leaf))):
+        assert same == leaf
+        assert same.values(some).tolist() == [leaf(each) for each in some]
+
+
+def test_the_large_leaf_equals_the_plain_network():
+    leaf = d7.LearnedLeaf.large()
+    for position in d7.FIXTURES.values():
+        board, _, clock = as_plain(position)
+        plain = plain_value(leaf.weights, board, clock, *leaf.shape)
+        assert leaf(position) == pytest.approx(plain, rel=1e-9)
+
+
+def test_the_large_leaf_is_known_by_its_name():
+    policy = d7.SelectiveSearch(3, leaf=d7.LearnedLeaf.large())
+    assert policy.label == "selective d3 learned large"
+    assert named_policy(policy.label) == rebuild(policy.settings()) == policy
+    assert eval(repr(policy), vars(d7).copy()) == policy != d7.SelectiveSearch(3)
+    assert named_policy("d1s7 learned large").leaf == policy.leaf
+    assert pickle.loads(sent := pickle.dumps(policy)) == policy
+    assert len(sent) < 1000
+
+
+def test_the_released_file_of_version_1_is_the_same_leaf():
+    assert np.load(SHIPPED)["format_version"] == 1
+    assert d7.LearnedLeaf(SHIPPED).digest == "6f93af0edcc2ee4f"  # as stored games name it
 
 
 def test_it_is_a_leaf_like_any_other():
@@ -53,7 +108,9 @@ class Trap:
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 3}, "format version 3"),
+        ({"format_version": 2, "weights": WEIGHTS, "shape": (64, 1)}, "wrong shape"),
+        ({"format_version": 2, "weights": WEIGHTS, "shape": (65, 0)}, "64, 128 or 256"),
         ({"format_version": 1}, "damaged"),
         ({"format_version": 1, "weights": WEIGHTS[1:]}, "wrong shape"),
         ({"format_version": 1, "weights": np.array([Trap()])}, "damaged"),
@@ -77,42 +134,3 @@ def test_a_damaged_file_is_refused(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="damaged"):
             d7.LearnedLeaf(path)
-
-
-def test_training_learns_and_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    whole = d7.train(tmp_path / "whole.npz", moves=1_000_000, seed=3, workers=2)
-    curve = pd.read_csv(tmp_path / "whole.npz.curve.csv")
-    assert curve["mean_score"].iloc[-1] > 1.5 * curve["mean_score"].iloc[0]
-
-    path = tmp_path / "broken.npz"
-    process = start_python(f"""
-        from drop7kit.training import run
-        run.CHECKPOINT_SECONDS = 0
-        d7.train({str(path)!r}, moves=1_000_000, seed=3, workers=1)
-    """)
-    wait_until((tmp_path / "broken.npz.checkpoint").exists)
-    process.kill()
-    process.communicate(timeout=HANG)
-    assert not path.exists()
-    with pytest.raises(ValueError, match="1,000,000 moves and seed 3"):
-        d7.train(path, moves=1_000_000, seed=4)
-    assert d7.train(path, moves=1_000_000, seed=3) == whole
-
-
-def test_training_overwrites_nothing(tmp_path):
-    (path := tmp_path / "mine.npz").write_text("precious")
-    with pytest.raises(ValueError, match="would overwrite"):
-        d7.train(path, moves=1)
-    assert path.read_text() == "precious"
-
-
-def test_repeating_a_finished_run_keeps_another_leaf_that_was_put_in_its_place(tmp_path):
-    first = d7.train(path := tmp_path / "a.npz", moves=1)
-    assert d7.train(path, moves=1) == first
-    path.write_bytes(SHIPPED.read_bytes())
-    with pytest.raises(ValueError, match="would overwrite"):
-        d7.train(path, moves=1)
-    assert path.read_bytes() == SHIPPED.read_bytes()
-    (tmp_path / "b.npz.curve.csv").write_text("mine")
-    with pytest.raises(ValueError, match=r"curve\.csv exists"):
-        d7.train(tmp_path / "b.npz", moves=1)

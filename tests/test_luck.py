@@ -132,7 +132,7 @@ def test_other_games_weights_or_code_are_judged_afresh(judged, monkeypatch):
     assert is_adjusted_rightly(games.assign(max_moves=games["moves"].max() + 1))
     monkeypatch.setitem(luck_module.SOURCE_HASHES, "statistics", "edited")
     assert is_adjusted_rightly(games)
-    other = d7.LearnedLeaf.of_weights(d7.LearnedLeaf()._weights // 2)
+    other = d7.LearnedLeaf.of_weights(d7.LearnedLeaf().weights // 2)
     monkeypatch.setattr(luck_module, "LearnedLeaf", lambda: other)
     assert is_adjusted_rightly(games)
     assert judged == [*range(6)] * 5

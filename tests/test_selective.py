@@ -7,8 +7,13 @@ from hypothesis import strategies as st
 import drop7kit as d7
 from drop7kit.positions.batch import Batch
 from drop7kit.search.nodes import root_nodes
-from drop7kit.search.selective import Deepening, Stage
+from drop7kit.search.second_opinion import SecondOpinion
+from drop7kit.search.selective import Deepening
+from drop7kit.search.stages import Stage
 from drop7kit.search.tree import Search
+
+LARGE = d7.LearnedLeaf.large()
+UNGUIDED = d7.LearnedLeaf.of_weights(LARGE.weights, LARGE.shape)
 
 
 def test_with_nothing_dropped_the_stages_add_up_to_the_full_search():
@@ -26,13 +31,39 @@ def test_with_nothing_dropped_the_stages_add_up_to_the_full_search():
 
 
 @settings(max_examples=25)
-@given(positions(), st.sampled_from([d7.SelectiveSearch(), d7.SelectiveSearch(5, effort=0)]))
-def test_it_mirrors_and_takes_its_best_value(position, policy):
+@given(positions(), st.sampled_from([(4, 1, None), (5, 0, None), (3, 0, LARGE)]))
+def test_it_mirrors_and_takes_its_best_value(position, settings):
+    policy = d7.SelectiveSearch(*settings[:2], leaf=settings[2])
     assume(position != position.mirrored())
     decision, mirrored = (policy.decide(p) for p in (position, position.mirrored()))
     assert mirrored == d7.Decision(6 - decision.column, decision.values[::-1])
     assert decision.column in position.legal_columns
     assert decision.values[decision.column] == np.nanmax(decision.values)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_guide_leads_to_the_large_leafs_own_values(depth):
+    some = d7.play(d7.Expectimax(2), 1).positions[10:40:5]
+    own, guided, guide = (
+        np.array([d7.SelectiveSearch(depth, leaf=leaf).decide(each).values for each in some])
+        for leaf in (UNGUIDED, LARGE, LARGE.guide)
+    )
+    both = np.isfinite(own + guided + guide) & (own > np.nanmax(own, axis=1, keepdims=True) - 5000)
+    # Sampling alone parts two searches by some hundreds of points.
+    assert np.abs(guided - own)[both].mean() < np.abs(guide - own)[both].mean() / 2
+
+
+@given(positions(), st.integers(1, 7))
+def test_columns_without_a_second_opinion_stay_behind(position, most):
+    guide, clock = d7.Expectimax(1, 7, leaf=LARGE.guide).search(), position.moves_until_rise
+    root, _ = root_nodes(Batch.of([position]).table)
+    before = guide.values(root, clock, 1, 7)
+    after = SecondOpinion(LARGE.table_values, guide).revised(
+        before, root, clock, Stage(1, most_columns=most)
+    )
+    assert np.isfinite(after).sum() == len(position.legal_columns)
+    is_close = before >= np.sort(before, axis=0)[-most]
+    assert after[~is_close].max(initial=-np.inf) <= after[is_close].min()
 
 
 def test_only_the_trusted_share_of_a_stage_counts():
@@ -61,7 +92,7 @@ def test_a_decision_does_not_depend_on_the_order_of_the_children(monkeypatch):
             level.edges[alive] = level.children.shape[1] - 1 - level.edges[alive]
             return level._replace(children=level.children[:, ::-1].copy())
 
-    monkeypatch.setattr("drop7kit.search.selective._NODES_AT_ONCE", 50)
+    monkeypatch.setattr("drop7kit.search.stages._NODES_AT_ONCE", 50)
     policy, position = d7.SelectiveSearch(), d7.FIXTURES["manual"]
     usual = policy.decide(position).values
     monkeypatch.setattr("drop7kit.policies.selective.Search", Backwards)

@@ -155,7 +155,7 @@ def test_a_sweep_of_a_leaf_weight_is_paired_against_the_policy_itself():
 
 
 def test_the_leaf_of_a_policy_with_no_terminal_utility_can_be_swept():
-    other = d7.LearnedLeaf.of_weights(np.int16(1))
+    other = d7.LearnedLeaf.of_weights(d7.LearnedLeaf().weights // 2)
     swept = d7.sweep(d7.SelectiveSearch(1), "leaf", [other], games=1, max_moves=2, store=False)
     assert [policy.leaf for policy in swept.policies.values()] == [other, d7.LearnedLeaf()]
 

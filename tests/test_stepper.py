@@ -288,6 +288,7 @@ def test_what_if_uses_the_changed_search(stepper):
         lambda: lambda position: position.legal_columns[0],
         lambda: d7.Expectimax(1, leaf=d7.LearnedLeaf()),
         d7.SelectiveSearch,
+        lambda: d7.SelectiveSearch(2, effort=0, leaf=d7.LearnedLeaf.large()),
         d7.TerminalVeto,
         lambda: d7.Expectimax(1, leaf=d7.BatchLeaf(lambda boards, *_: -1.0 * boards.sum((1, 2)))),
         lambda: d7.BatchPolicy(lambda boards, *_: (boards > 0).sum(1).argmin(1)),

@@ -27,14 +27,16 @@ _KINDS = {
         TerminalVeto,
     )
 }
+_LEARNED = {" learned": LearnedLeaf, " learned large": LearnedLeaf.large}
 
 
 def rebuild(settings: Any) -> Any:
     """The policy or leaf with these settings. It is an error if it needs a user's code or files."""
     arguments = dict(settings)
     kind = arguments.pop("kind", None)
-    if kind == "LearnedLeaf" and settings == LearnedLeaf().settings():
-        return LearnedLeaf()
+    for shipped in _LEARNED.values() if kind == "LearnedLeaf" else ():
+        if settings == shipped().settings():
+            return shipped()
     if kind == "Blend":
         return Blend((weight, rebuild(leaf)) for weight, leaf in arguments.get("parts", ()))
     if kind not in _KINDS or "name" in arguments:
@@ -47,11 +49,12 @@ def rebuild(settings: Any) -> Any:
 def named_policy(name: str) -> Policy:
     """From a label such as "d4s5", "d3s7m6", "d2s7 learned", "selective" or "rollout veto"."""
     words = " ".join(re.split(r"[\s_-]+", name.strip().lower()))
-    if shape := re.fullmatch(r"d(\d+)s(\d+)(?:m(\d+))?( learned)?", words):
-        leaf, samples = LearnedLeaf() if shape[4] else FairLeaf(), int(shape[3] or 1)
+    if shape := re.fullmatch(r"d(\d+)s(\d+)(?:m(\d+))?( learned(?: large)?)?", words):
+        leaf, samples = _LEARNED[shape[4]]() if shape[4] else FairLeaf(), int(shape[3] or 1)
         return Expectimax(int(shape[1]), int(shape[2]), leaf=leaf, reveal_samples=samples)
-    if shape := re.fullmatch(r"selective(?: d(\d+))?(?: learned)?", words):
-        return SelectiveSearch(int(shape[1] or SelectiveSearch.depth))
+    if shape := re.fullmatch(r"selective(?: d(\d+))?(?: learned)?( large)?", words):
+        leaf = LearnedLeaf.large() if shape[2] else LearnedLeaf()
+        return SelectiveSearch(int(shape[1] or SelectiveSearch.depth), leaf=leaf)
     plain = {
         each.label: each
         for each in (kind() for kind in _KINDS.values())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ from drop7kit.policies.typical import typical_positions
 from drop7kit.positions.batch import column_heights
 from drop7kit.positions.position import Position
 from drop7kit.search.nodes import root_nodes
-from drop7kit.search.selective import Deepening, Stage
+from drop7kit.search.selective import Deepening
+from drop7kit.search.stages import Stage
 from drop7kit.search.tree import Search, mirrored_back, on_real_boards
 from drop7kit.simd.memory import Table
 
@@ -39,6 +41,15 @@ _QUICK_ROOT = (
     Stage(1, 500, 2, trust=0.2),
 )
 _QUICK_INNER = Stage(1), *[Stage(1, 0, 1)] * 3
+# These limit no column by its rank, since columns that lead to one board would crowd out the rest.
+_GUIDED_ROOT = (
+    Stage(256, 20_000),
+    Stage(16, 10_000),
+    Stage(8, 2000),
+    Stage(1, 500, trust=0.5),
+    Stage(1, 300, trust=0.3),
+)
+_GUIDED_INNER = Stage(1, 6000), Stage(1, 1500), Stage(1, 0), Stage(1, 0)
 _MOST_EFFORT = 64
 _LEARNED_CHANGE = 6545  # `second_ply_change` of the leaf that the margins were chosen for
 
@@ -49,7 +60,8 @@ class SelectiveSearch(Policy):
 
     An effort of 0 is the quick search: it takes few samples, and follows only the best reply.
     A decision's values are NaN for the columns that it dropped. `leaf` is any leaf, by default the
-    shipped learned one. What counts as close is scaled to suit it.
+    shipped learned one. What counts as close is scaled to suit it. A large learned leaf values only
+    the boards that its guide picks.
     """
 
     depth: int = 4
@@ -65,17 +77,30 @@ class SelectiveSearch(Policy):
             leaf=LearnedLeaf() if self.leaf is None else as_leaf(self.leaf),
         )
 
+    @property
+    def guide(self) -> Leaf:
+        """The leaf that values every sample: a large leaf's guide, or else the leaf itself."""
+        return (isinstance(self.leaf, LearnedLeaf) and self.leaf.guide) or self.leaf
+
     def _deepening(self) -> Deepening:
-        search = Search(self.leaf, STRATA, self.leaf.terminal_utility, self.policy_seed)
-        tables = (_ROOT, _INNER) if self.effort else (_QUICK_ROOT, _QUICK_INNER)
-        root, inner = (
-            tuple(
-                each._replace(repeats=each.repeats * times, margin=each.margin * self._scale)
-                for each in stages
-            )
-            for stages, times in zip(tables, (self.effort or 1, 1), strict=True)
+        search = Search(self.guide, STRATA, self.leaf.terminal_utility, self.policy_seed)
+        large = None if self.guide is self.leaf else self.leaf
+        inner: tuple[Stage, ...]
+        if large:
+            root, inner, times = _GUIDED_ROOT, _GUIDED_INNER, self.effort or 1 / 4
+        elif self.effort:
+            root, inner, times = _ROOT, _INNER, self.effort
+        else:
+            root, inner, times = _QUICK_ROOT, _QUICK_INNER, 1
+        return Deepening(
+            search, self._fitted(root[: self.depth], times), self._fitted(inner, 1), large
         )
-        return Deepening(search, root[: self.depth], inner)
+
+    def _fitted(self, stages: tuple[Stage, ...], times: float) -> tuple[Stage, ...]:
+        return tuple(
+            each._replace(repeats=ceil(each.repeats * times), margin=each.margin * self._scale)
+            for each in stages
+        )
 
     @cached_property
     def _scale(self) -> float:

@@ -266,6 +266,14 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def add_within_range(_: Any, a: Any, b: Any) -> Any:
+    """Of signed whole numbers. A sum that would overflow stops at the end of the range."""
+    return a(a, b), lambda _, builder, __, values: call_llvm(
+        builder, f"llvm.sadd.sat.{a.suffix}", a.vector, *values
+    )
+
+
+@intrinsic
 def population(_: Any, number: Any) -> Any:
     """`count_bits` of one plain number."""
     return number(number), lambda _, builder, __, values: builder.ctpop(values[0])

@@ -242,6 +242,14 @@ def vectors_at(_: Any, memory: Any, element: Any, count: Any) -> Any:
 
 
 @intrinsic
+def skip(_: Any, vectors: Any, count: Any) -> Any:
+    """The same scratch without its first `count` vectors."""
+    return vectors(vectors, types.intp), lambda _, builder, __, values: builder.gep(
+        values[0], [values[1]]
+    )
+
+
+@intrinsic
 def one_lane(_: Any, vectors: Any, index: Any, lane: Any) -> Any:
     """One lane of the scratch vector `vectors[index]`, as a plain number."""
 

@@ -104,6 +104,9 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
         usual = f"of self-play (default: {DEFAULT_MOVES:,})"
         option("--moves", default=DEFAULT_MOVES, metavar="N", help=usual)
+    option("--start", metavar="LEAF", help="the file of a leaf to go on from")
+    option("--width", metavar="N", help="64, 128 or 256 (default: the start's, or 64)")
+    option("--blocks", metavar="N", help="0 to 8 (default: the start's, or 0)")
     option("--seed", default=0, help="decides the first weights and the games (default: 0)")
     option("--workers", **workers)
     return parser
@@ -234,10 +237,15 @@ def _serve(options: Any) -> None:
 
 
 def _train(options: Any) -> None:
-    """Train a learned leaf from nothing, by self-play.
+    """Train a learned leaf by self-play: from nothing, or onward from another leaf.
 
     A checkpoint and a learning curve are kept beside FILE. Run the same command again to resume.
     """
     moves, seed = d7.values.count("--moves", options.moves), d7.values.seed("--seed", options.seed)
-    d7.train(options.output, moves, seed, _workers(options))
+    shape: dict[str, Any] = {
+        name: d7.values.count(f"--{name}", text)
+        for name in ("width", "blocks")
+        if (text := getattr(options, name)) is not None
+    }
+    d7.train(options.output, moves, seed, _workers(options), start=options.start, **shape)
     print(f"Wrote {options.output}. Use it as LearnedLeaf({str(options.output)!r}).")

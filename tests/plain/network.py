@@ -8,10 +8,11 @@ from plain.game import SOLID, code, discs, row_run
 from plain.leaf import add_row
 
 SIZES = [1470, 3430, 1680, 980, 512, 693, 770, 770, 3280, 360, 360, 1280]
-ELEVATION, AROUND, SETTING, SHAPE, BESIDE, ABOVE, BELOW, KINDS, HEIGHTS, COVERS, LOAD, DENSE = (
+ELEVATION, AROUND, SETTING, SHAPE, BESIDE, ABOVE, BELOW, KINDS, HEIGHTS, COVERS, LOAD, INPUTS = (
     accumulate(SIZES)
 )
 WALL = 10
+RELATIONS = 7, 7, 2, 2, 2, 2
 
 
 def kind(cell):
@@ -32,12 +33,43 @@ def standing(board, column, row):
     return min(round(-np.log2(readiness)), 6) if readiness else 6
 
 
-def value(weights, board, clock, rounding=True):
-    """Without rounding, it has slopes."""
-    weights, down = weights.astype(float), np.floor if rounding else np.positive
+def dense(numbers, units, inputs):
+    """[input, unit], from tiles of 32 units that have a row for each pair of inputs."""
+    return numbers.reshape(units // 32, inputs // 2, 32, 2).transpose(1, 3, 0, 2).reshape(-1, units)
+
+
+def relation(board, listener, speaker):
+    (c, r, is_disc), (other, other_row, other_is_disc) = listener, speaker
+    between = board[min(c, other) + 1 : max(c, other)]
+    joined = [all(len(column) > row for column in between) for row in (r, other_row)]
+    digits = abs(other - c), min(max(other_row - r, -3), 3) + 3, *joined, is_disc, other_is_disc
+    return np.ravel_multi_index([int(each) for each in digits], RELATIONS)
+
+
+def block(numbers, states, relations, divide):
+    width = states.shape[1]
+    sizes = np.prod(RELATIONS) * width, 2 * width**2, width**2, width
+    gains, listen, answer, first, second = np.split(numbers, np.cumsum(sizes))
+    gains = np.hstack(gains.reshape(width // 64, -1, 64))
+    quarters = 0
+    for speaker, said in enumerate(np.clip(states, 0, 1023)):
+        quarters = np.clip(
+            quarters + divide(gains[relations[:, speaker]] * said, 8192), -32768, 32767
+        )
+    both = np.hstack([states, divide(quarters, 4)])
+    hidden = np.clip(divide(both @ dense(listen, width, 2 * width), 1024) + first, 0, 8191)
+    change = divide(hidden @ dense(answer, width, width), 1024) + second
+    return np.clip(states + change, -2047, 2047)
+
+
+def value(table, board, clock, width=64, blocks=0, rounding=True):
+    divide, table = (np.floor_divide, table.astype(int)) if rounding else (np.divide, table)
+    embeddings, rest = np.split(table, [width // 64 * INPUTS])
+    weights = np.hstack(np.split(embeddings, width // 64))
+    head, biases, output, rest = np.split(rest.ravel(), np.cumsum([32 * width, 5 * 32, 32]))
     heights = [*map(len, board), 8]  # index -1 and index 7 are both the wall
     covers = [*(sum(cell >= SOLID for cell in column) for column in board), 8]
-    columns, rows = np.zeros((8, 64)), np.zeros((7, 64))
+    columns, rows = np.zeros((8, width)), np.zeros((7, width))
     for c in range(7):
         load = ((heights[c] * 8 + covers[c]) * 4 + min(c, 6 - c)) * 5 + clock - 1
         columns[c] = weights[
@@ -80,9 +112,12 @@ def value(weights, board, clock, rounding=True):
         *(weights[each].sum(axis=0) + columns[c] + rows[r] for (c, r), each in own.items()),
     ]
     edge = 0 if rounding else 0.25  # a whole number that lies on a clip then has no slope
-    pooled = down(np.clip(sums, edge, 1023 - edge).sum(axis=0) / 2)
-    head = weights[DENSE:].reshape(-1, 32)
-    dense = head[:64].reshape(32, 32, 2).transpose(0, 2, 1).reshape(64, 32)
-    hidden = np.clip(down((pooled @ dense + 1024 * head[63 + clock]) / 1024), 0, 8191)
-    logit = hidden @ head[69] / 1024 / 4096
+    states = np.clip(sums, edge, 1023 - edge)
+    tokens = [*((c, heights[c], False) for c in range(7)), *((c, r, True) for c, r in own)]
+    for numbers in np.split(rest, blocks) if blocks else ():
+        relations = [[relation(board, one, other) for other in tokens] for one in tokens]
+        states = block(numbers, states, np.array(relations), divide)
+    pooled = divide(np.clip(states, 0, 1023).sum(axis=0), 2)
+    hidden = divide(pooled @ dense(head, 32, width), 1024) + biases.reshape(5, 32)[clock - 1]
+    logit = np.clip(hidden, 0, 8191) @ output / 1024 / 4096
     return 720_000 / (1 + (1 - logit / 1024) ** 1024)

@@ -11,6 +11,7 @@ from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES
 from drop7kit.display.tables import digest
 from drop7kit.display.worker import Report
+from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal
 from drop7kit.policies.expectimax import REFERENCE, Expectimax
 from drop7kit.policies.policy import Choices, Policy, playable
@@ -83,7 +84,7 @@ class AnalysedGame:
     def tree(self) -> Expectimax:
         """The policy's own full-width search, or else the one most like it."""
         if isinstance(self.policy, SelectiveSearch):
-            return Expectimax(3, STRATA, leaf=self.policy.leaf)
+            return Expectimax(3, STRATA, leaf=self.policy.guide)
         return self.policy if isinstance(self.policy, Expectimax) else REFERENCE
 
     @property
@@ -96,8 +97,11 @@ class AnalysedGame:
         """No search finds fault with itself, so the strongest is judged by a heavier one."""
         if self.given_judge:
             return self.given_judge
-        is_selective = isinstance(self.search, SelectiveSearch)
-        return SelectiveSearch(depth=5, effort=4) if is_selective else SelectiveSearch()
+        if not isinstance(self.search, SelectiveSearch):
+            return SelectiveSearch()
+        if self.search.leaf == LearnedLeaf.large():
+            return SelectiveSearch(effort=4, leaf=self.search.leaf)
+        return SelectiveSearch(depth=5, effort=4)
 
     @property
     def has_player(self) -> bool:

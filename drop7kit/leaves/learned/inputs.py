@@ -85,6 +85,11 @@ def new_inputs() -> Inputs:
 
 
 @helper
+def numbered_cells(table: Table, board: int) -> np.int64:
+    return np.int64((table[0, board] | table[1, board] | table[2, board]) & ~table[3, board])
+
+
+@helper
 def find_inputs(table: Table, start: int, clocks: Lanes, inputs: Inputs) -> None:
     columns = new_columns()
     discs = new_discs()
