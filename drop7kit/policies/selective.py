@@ -84,7 +84,7 @@ class SelectiveSearch(Policy):
 
     def _deepening(self) -> Deepening:
         search = Search(self.guide, STRATA, self.leaf.terminal_utility, self.policy_seed)
-        large = None if self.guide is self.leaf else self.leaf
+        large = None if self.guide is self.leaf else self.leaf.table_values
         inner: tuple[Stage, ...]
         if large:
             root, inner, times = _GUIDED_ROOT, _GUIDED_INNER, self.effort or 1 / 4

@@ -7,12 +7,14 @@ that the guide finds close are sampled. The others take the least of those colum
 keeps them behind.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from drop7kit.engine.board import PLANES
 from drop7kit.engine.cascade import ALIVE
 from drop7kit.engine.constants import after_move
 from drop7kit.engine.moves import (
@@ -30,12 +32,28 @@ from drop7kit.search.stages import Stage, Values, repeated, still_running
 from drop7kit.search.tree import Search
 from drop7kit.simd.memory import Floats, Table
 
+LeafValues = Callable[[Table, int], Floats]  # a leaf's `table_values`
+
 _STRATA = 2
+
+
+def remembering(large: LeafValues) -> LeafValues:
+    """Values each board once, since a decision's stages meet again. The next disc is not read."""
+    by_clock: defaultdict[int, dict[bytes, float]] = defaultdict(dict)
+
+    def values(positions: Table, clock: int) -> Floats:
+        boards = positions[:PLANES].T.copy().view(f"V{8 * PLANES}").ravel().tolist()
+        known = by_clock[clock]
+        new = {board: place for place, board in enumerate(boards) if board not in known}
+        known.update(zip(new, large(positions[:, list(new.values())], clock).tolist(), strict=True))
+        return np.array([known[board] for board in boards])
+
+    return values
 
 
 @dataclass(frozen=True)
 class SecondOpinion:
-    large: Callable[[Table, int], Floats]  # a leaf's `table_values`
+    large: LeafValues
     guide: Search
 
     def revised(self, values: Values, nodes: Table, clock: int, stage: Stage) -> Values:

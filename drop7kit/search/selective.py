@@ -13,15 +13,14 @@ Most of a sample's luck is in both terms and cancels. So the shallow stages, whi
 get many repeats, and the dear ones need few.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drop7kit.engine.constants import SIZE, after_move
-from drop7kit.leaves.leaf import Leaf
 from drop7kit.search.expansion import NO_MOVE, back_up
-from drop7kit.search.second_opinion import SecondOpinion
+from drop7kit.search.second_opinion import LeafValues, SecondOpinion, remembering
 from drop7kit.search.stages import Stage, Values, repeated, still_running
 from drop7kit.search.tree import Search
 from drop7kit.simd.memory import Table
@@ -36,7 +35,7 @@ class Deepening:
     search: Search
     root: tuple[Stage, ...]
     inner: tuple[Stage, ...]
-    large: Leaf | None = None  # the search's own leaf is then only its guide
+    large: LeafValues | None = None  # the search's own leaf is then only its guide
 
     def root_values(self, roots: Table, clock: int) -> Values:
         """[column, root]. Roots go one by one, since shared children would change their repeats."""
@@ -44,12 +43,13 @@ class Deepening:
 
     def stages(self, root: Table, clock: int) -> list[Values]:
         """One root's values after each stage. They end early once a single column is left."""
-        stages = [self._one_ply(root, clock, self.root[0])]
+        own = replace(self, large=remembering(self.large)) if self.large else self
+        stages = [own._one_ply(root, clock, self.root[0])]
         for ply, stage in enumerate(self.root[1:], 2):
             running = still_running(stages[-1], stage)
             if np.count_nonzero(running > -np.inf) == 1:
                 break
-            stages.append(self._deeper(root, clock, ply, stage, running))
+            stages.append(own._deeper(root, clock, ply, stage, running))
         return stages
 
     def _one_ply(self, nodes: Table, clock: int, stage: Stage) -> Values:
@@ -58,9 +58,7 @@ class Deepening:
         )
         if self.large is None:
             return values
-        return SecondOpinion(self.large.table_values, self.search).revised(
-            values, nodes, clock, stage
-        )
+        return SecondOpinion(self.large, self.search).revised(values, nodes, clock, stage)
 
     def _deeper(self, nodes: Table, clock: int, ply: int, stage: Stage, values: Values) -> Values:
         def change(copies: Table, originals: NDArray[np.intp]) -> Values:
@@ -87,7 +85,7 @@ class Deepening:
         """Each node's value at `depth`, less its value a ply short of that."""
         values = self._one_ply(nodes, clock, self.inner[0])
         if depth == 1:
-            before = (self.large or self.search.leaf).table_values(nodes, clock)
+            before = (self.large or self.search.leaf.table_values)(nodes, clock)
         for ply, stage in enumerate(self.inner[1:depth], 2):
             before = values.max(axis=0)
             values = self._deeper(nodes, clock, ply, stage, still_running(values, stage))

@@ -1,7 +1,7 @@
 """The layers of the network in network.py. The lanes are a layer's units.
 
-A board's *sheet* is scratch. Each token has three parts of it, with a vector for each group of the
-width in each part:
+A *sheet* is scratch that holds some boards' tokens, one after another. Each token has three parts,
+with a vector for each group of the width in each part:
 
     | its state | what it hears | its hidden units |
 """
@@ -32,6 +32,7 @@ from drop7kit.simd.lanes import (
     trailing_zeros,
     unroll_loops_above,
     view,
+    which,
 )
 from drop7kit.simd.memory import Scratch, one_lane, scratch, skip, vectors_at
 
@@ -39,6 +40,8 @@ STATE, HEARD, UNITS, PARTS = range(4)
 # Tokens that share each load of a weight: as many as the registers hold.
 # Scratch has room for those past the last.
 TOGETHER = 4 if HAS_AVX512 else 2
+SHEET_TOKENS = 512  # of the narrowest network
+_PAIRS = GROUP // 2
 _LINES = SIZE + 2
 
 
@@ -158,9 +161,32 @@ def hear(gains: Scratch, relations: Scratch, groups: int, sheet: Scratch, tokens
 
 
 @helper
+def _sparse_sums(units: Scratch, width: int, weights: Scratch) -> tuple[Lanes, Lanes]:
+    """Two tiles' sums for one vector. Most hidden units are 0, so pairs of those are skipped."""
+    paired, by_group = vectors_at(units, np.int32, 1), vectors_at(units, np.int32, _PAIRS)
+    one = other = spread(0, np.int32, TILE)
+    for group in range(0, width // GROUP, 2):
+        active = which(by_group[group] != 0)
+        if width > GROUP:
+            active |= which(by_group[group + 1] != 0) << _PAIRS
+        while active:
+            pair = group * _PAIRS + trailing_zeros(active)
+            active &= active - 1
+            one += _products(paired, pair, weights[pair])
+            other += _products(paired, pair, weights[(width >> 1) + pair])
+    return one, other
+
+
+@helper
+def _changed(state: Lanes, sums: Lanes, bias: Lanes) -> Lanes:
+    """A state has a sign, so it is raised to be clipped."""
+    return cast(activate(sums, state + bias + MOST_STATE, 2 * MOST_STATE), np.int16) - MOST_STATE
+
+
+@helper
 def answer(weights: Scratch, block: Block, width: int, sheet: Scratch, tokens: int) -> None:
     """Two dense layers change each state."""
-    tiles, sums = width // TILE, scratch(np.int32, TILE, MOST_TOKENS)
+    tiles, sums = width // TILE, scratch(np.int32, TILE, SHEET_TOKENS)
     by_tile = vectors_at(sheet, np.int16, TILE)
     biases = vectors_at(skip(weights, block.biases), np.int16, TILE)
     for tile in range(tiles):
@@ -169,11 +195,10 @@ def answer(weights: Scratch, block: Block, width: int, sheet: Scratch, tokens: i
         for token in range(tokens):
             units = activate(sums[token], biases[tile], MOST_HIDDEN)
             by_tile[(token * PARTS + UNITS) * tiles + tile] = cast(units, np.int16)
-    for tile in range(tiles):
+    for tile in range(0, tiles, 2):
         second = skip(weights, block.second + tile * width // 2)
-        dense_sums(skip(by_tile, UNITS * tiles), tokens, PARTS * width, width, second, sums)
         for token in range(tokens):
-            at = token * PARTS * tiles + tile  # a state has a sign, so it is raised to be clipped
-            raised = by_tile[at] + biases[tiles + tile] + MOST_STATE
-            changed = activate(sums[token], raised, 2 * MOST_STATE)
-            by_tile[at] = cast(changed, np.int16) - MOST_STATE
+            own = skip(by_tile, token * PARTS * tiles)
+            one, other = _sparse_sums(skip(own, UNITS * tiles), width, second)
+            own[tile] = _changed(own[tile], one, biases[tiles + tile])
+            own[tile + 1] = _changed(own[tile + 1], other, biases[tiles + tile + 1])

@@ -10,7 +10,7 @@ Each column and each numbered disc is a *token*, with a state of `width` numbers
     head     the sum of all clipped states  ->  a hidden layer  ->  a logistic output
 
 Clipping token by token lets the network see one disc wait for another, and each block follows such
-a chain further. Boards go one at a time. The slow twin is `value` in tests/plain/network.py.
+a chain further. The slow twin is `value` in tests/plain/network.py.
 """
 
 import numpy as np
@@ -26,7 +26,16 @@ from drop7kit.leaves.learned.inputs import (
     new_inputs,
     numbered_cells,
 )
-from drop7kit.leaves.learned.layers import PARTS, activate, answer, clip, dense_sums, embed, hear
+from drop7kit.leaves.learned.layers import (
+    PARTS,
+    SHEET_TOKENS,
+    activate,
+    answer,
+    clip,
+    dense_sums,
+    embed,
+    hear,
+)
 from drop7kit.leaves.learned.layout import (
     GROUP,
     MOST_ACTIVATION,
@@ -70,47 +79,73 @@ DISCOUNT = 0.995
 SCALE = 3600 / (1 - DISCOUNT)
 
 MOST_GROUPS = MOST_WIDTH // GROUP
-_SHEET = MOST_TOKENS * PARTS * MOST_GROUPS  # the vectors of the largest
+_SHEET = PARTS * SHEET_TOKENS  # in vectors, so a wider network fits fewer tokens
 _POOLS = BYTE_LANES * MOST_GROUPS
 _SEEN_SLOTS = 4096  # the top 12 bits of a hash pick one
 
 
 @helper
-def pool(
+def _pool(
+    weights: Scratch, shape: Shape, inputs: Inputs, boards: Table, count: int, pooled: Scratch
+) -> None:
+    """Sum each board's last states.
+
+    A large network outgrows the processor's cache. So as many boards as fit share a sheet, and each
+    block's weights are fetched once for all of them.
+    """
+    groups = shape.width // GROUP
+    step = PARTS * groups * (shape.blocks > 0)
+    sheet = scratch(np.int16, GROUP, _SHEET)
+    relations = scratch(np.uint16, MOST_TOKENS, SHEET_TOKENS)
+    first = tokens = 0
+    for board in range(count):
+        cells = numbered_cells(boards, board)
+        for group in range(groups):
+            embeddings = skip(weights, group * EMBEDDINGS)
+            states = embed(embeddings, inputs, board, cells, sheet, tokens * step + group, step)
+            pooled[board * groups + group] = states >> 1  # 56 fit 16 bits only without a sign
+        if shape.blocks:
+            relate(cells | np.int64(boards[3, board]), cells, skip(relations, tokens))
+            tokens += _tokens(boards, board)
+            if board + 1 == count or (tokens + MOST_TOKENS) * step > _SHEET:
+                _run_blocks(weights, shape, sheet, relations, boards, first, board + 1, pooled)
+                first, tokens = board + 1, 0
+
+
+@helper
+def _tokens(boards: Table, board: int) -> int:
+    return SIZE + population(numbered_cells(boards, board))
+
+
+@helper
+def _run_blocks(
     weights: Scratch,
     shape: Shape,
-    inputs: Inputs,
-    lane: int,
-    table: Table,
-    board: int,
+    sheet: Scratch,
+    relations: Scratch,
+    boards: Table,
+    first: int,
+    stop: int,
     pooled: Scratch,
 ) -> None:
-    """Sum the last states of a board, whose inputs are in `lane`."""
-    groups, cells = shape.width // GROUP, numbered_cells(table, board)
-    sheet, relations = (
-        scratch(np.int16, GROUP, _SHEET),
-        scratch(np.uint16, MOST_TOKENS, MOST_TOKENS),
-    )
-    for group in range(groups):
-        embeddings = skip(weights, group * EMBEDDINGS)
-        first = embed(
-            embeddings, inputs, lane, cells, sheet, group, PARTS * groups * (shape.blocks > 0)
-        )
-        pooled[group] = first >> 1  # 56 states fit 16 bits only without a sign
-    if not shape.blocks:
-        return
-
-    tokens = SIZE + population(cells)
-    relate(cells | np.int64(table[3, board]), cells, relations)
+    """The sheet holds the boards from `first` up to `stop`. Their sums are made afresh."""
+    groups = shape.width // GROUP
+    step = PARTS * groups
     for number in range(shape.blocks):
-        block = block_rows(shape.width, number)
-        hear(skip(weights, block.gains), relations, groups, sheet, tokens)
-        answer(weights, block, shape.width, sheet, tokens)
-    for group in range(groups):
-        last = spread(0, np.int16, GROUP)
-        for token in range(tokens):
-            last += clip(sheet[token * PARTS * groups + group], MOST_ACTIVATION)
-        pooled[group] = last >> 1
+        block, at = block_rows(shape.width, number), 0
+        for board in range(first, stop):
+            gains, tokens = skip(weights, block.gains), _tokens(boards, board)
+            hear(gains, skip(relations, at), groups, skip(sheet, at * step), tokens)
+            at += tokens
+        answer(weights, block, shape.width, sheet, at)
+    for board in range(first, stop):
+        tokens = _tokens(boards, board)
+        for group in range(groups):
+            states = spread(0, np.int16, GROUP)
+            for token in range(tokens):
+                states += clip(sheet[token * step + group], MOST_ACTIVATION)
+            pooled[board * groups + group] = states >> 1
+        sheet = skip(sheet, tokens * step)
 
 
 @helper
@@ -133,9 +168,8 @@ def _logits(
 ) -> None:
     """Of as many boards as there are `places` for in `out`."""
     pooled, sums = scratch(np.int16, GROUP, _POOLS), scratch(np.int32, TILE, BYTE_LANES)
-    width, groups = shape.width, shape.width // GROUP
-    for lane in range(len(places)):
-        pool(weights, shape, inputs, lane, boards, lane, skip(pooled, lane * groups))
+    width = shape.width
+    _pool(weights, shape, inputs, boards, len(places), pooled)
     dense_sums(pooled, len(places), width, width, skip(weights, head_rows(width)[0]), sums)
     for lane, place in enumerate(places):
         out[0, place] = head(weights, width, sums[lane], clock)[1]
