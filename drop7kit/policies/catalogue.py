@@ -27,7 +27,7 @@ _KINDS = {
         TerminalVeto,
     )
 }
-_LEARNED = {" learned": LearnedLeaf, " learned large": LearnedLeaf.large}
+_LEARNED = {None: LearnedLeaf, " large": LearnedLeaf.large}  # by the last word of a name
 
 
 def rebuild(settings: Any) -> Any:
@@ -49,12 +49,11 @@ def rebuild(settings: Any) -> Any:
 def named_policy(name: str) -> Policy:
     """From a label such as "d4s5", "d3s7m6", "d2s7 learned", "selective" or "rollout veto"."""
     words = " ".join(re.split(r"[\s_-]+", name.strip().lower()))
-    if shape := re.fullmatch(r"d(\d+)s(\d+)(?:m(\d+))?( learned(?: large)?)?", words):
-        leaf, samples = _LEARNED[shape[4]]() if shape[4] else FairLeaf(), int(shape[3] or 1)
+    if shape := re.fullmatch(r"d(\d+)s(\d+)(?:m(\d+))?( learned( large)?)?", words):
+        leaf, samples = _LEARNED[shape[5]]() if shape[4] else FairLeaf(), int(shape[3] or 1)
         return Expectimax(int(shape[1]), int(shape[2]), leaf=leaf, reveal_samples=samples)
     if shape := re.fullmatch(r"selective(?: d(\d+))?(?: learned)?( large)?", words):
-        leaf = LearnedLeaf.large() if shape[2] else LearnedLeaf()
-        return SelectiveSearch(int(shape[1] or SelectiveSearch.depth), leaf=leaf)
+        return SelectiveSearch(int(shape[1] or SelectiveSearch.depth), leaf=_LEARNED[shape[2]]())
     plain = {
         each.label: each
         for each in (kind() for kind in _KINDS.values())

@@ -11,7 +11,6 @@ from drop7kit.cohorts.playing import Opening
 from drop7kit.cohorts.seeds import DEFAULT_MAX_MOVES
 from drop7kit.display.tables import digest
 from drop7kit.display.worker import Report
-from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.policies.baselines import FirstLegal
 from drop7kit.policies.expectimax import REFERENCE, Expectimax
 from drop7kit.policies.policy import Choices, Policy, playable
@@ -94,12 +93,12 @@ class AnalysedGame:
 
     @cached_property
     def judge(self) -> Judge:
-        """No search finds fault with itself, so the strongest is judged by a heavier one."""
+        """No search finds fault with itself, so a selective one is judged by a heavier one."""
         if self.given_judge:
             return self.given_judge
         if not isinstance(self.search, SelectiveSearch):
             return SelectiveSearch()
-        if self.search.leaf == LearnedLeaf.large():
+        if self.search.guide is not self.search.leaf:  # a small leaf cannot judge a large one
             return SelectiveSearch(effort=4, leaf=self.search.leaf)
         return SelectiveSearch(depth=5, effort=4)
 

@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -116,16 +116,20 @@ class LearnedLeaf(Leaf):
 
     @property
     def label(self) -> str:
-        if self == _shipped(SHIPPED):
-            return "learned"
-        return "learned large" if self == _shipped(SHIPPED_LARGE) else f"learned {self.digest[:6]}"
+        if self != self._shipped_kin()():
+            return f"learned {self.digest[:6]}"
+        return "learned large" if self.guide else "learned"
+
+    def _shipped_kin(self) -> Callable[[], LearnedLeaf]:
+        """What makes the only shipped leaf that this one could equal."""
+        return LearnedLeaf.large if self.guide else LearnedLeaf
 
     def __repr__(self) -> str:
         return f"LearnedLeaf{self._call}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A cluster's workers have the shipped weights; any others travel with the task.
-        if shipped := {"()": LearnedLeaf, ".large()": LearnedLeaf.large}.get(self._call):
+        if self == (shipped := self._shipped_kin())():
             return shipped, ()
         return self.of_weights, (self.weights, self.shape, self.guide)
 
