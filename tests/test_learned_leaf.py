@@ -44,6 +44,14 @@ def test_every_shape_equals_the_plain_network(position, shape, wildness):
     )
 
 
+@pytest.mark.parametrize("width", [64, 128, 256])
+def test_boards_that_share_a_sheet_keep_their_own_values(width):
+    leaf, random = random_leaf(Shape(width, 2), 0.05), np.random.default_rng(0)
+    full = [d7.Position(random.integers(1, 7, (7, 7)), 1, 5) for _ in range(40)]  # the most tokens
+    some = random.permutation([*full, *d7.play(d7.Expectimax(2), 1).positions])
+    assert leaf.values(some).tolist() == [leaf(each) for each in some]
+
+
 def test_a_saved_leaf_keeps_its_shape_and_its_values_among_other_boards(tmp_path):
     (leaf := random_leaf(Shape(128, 2), 0.05)).save(tmp_path / "deep.npz")
     some = d7.play(d7.Expectimax(2), 1).positions * 6

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import drop7kit as d7
 from drop7kit.positions.batch import Batch
 from drop7kit.search.nodes import root_nodes
-from drop7kit.search.second_opinion import SecondOpinion
+from drop7kit.search.second_opinion import SecondOpinion, remembering
 from drop7kit.search.selective import Deepening
 from drop7kit.search.stages import Stage
 from drop7kit.search.tree import Search
@@ -64,6 +64,20 @@ def test_columns_without_a_second_opinion_stay_behind(position, most):
     assert np.isfinite(after).sum() == len(position.legal_columns)
     is_close = before >= np.sort(before, axis=0)[-most]
     assert after[~is_close].max(initial=-np.inf) <= after[is_close].min()
+
+
+def test_a_remembering_leaf_is_asked_about_each_board_once_at_each_clock():
+    asked = []
+
+    def large(table, clock):
+        asked.append(table.shape[1])
+        return LARGE.table_values(table, clock)
+
+    table, values = Batch.of(d7.play(d7.Expectimax(2), 1).positions[:3]).table, remembering(large)
+    for some, clock in ([0, 1, 0], 5), ([2, 1], 5), ([1, 2], 5), ([1], 4), ([], 4):
+        expected = LARGE.table_values(table[:, some], clock)
+        assert values(table[:, some], clock).tolist() == expected.tolist()
+    assert asked == [2, 1, 0, 1, 0]
 
 
 def test_only_the_trusted_share_of_a_stage_counts():

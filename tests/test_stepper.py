@@ -82,6 +82,13 @@ def test_jumps_land_on_marked_moves(stepper):
     assert "a column can die within 2 moves" in stepper.navigation.timeline.svg
 
 
+def test_a_users_own_large_leaf_judges_its_games():
+    large = d7.LearnedLeaf.large()
+    own = d7.LearnedLeaf.of_weights(large.weights, large.shape, guide=d7.LearnedLeaf())
+    stepper = opened(d7.play(d7.SelectiveSearch(1, leaf=own), 1, max_moves=1), judge=None)
+    assert stepper.cursor.analysed.judge == d7.SelectiveSearch(effort=4, leaf=own)
+
+
 def test_the_grades_are_those_of_the_table_of_moves(stepper):
     moves = d7.move_table(stepper.game, JUDGE)
     for move in moves["regret"].nlargest(2).index:
