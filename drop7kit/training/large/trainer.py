@@ -95,6 +95,7 @@ class LargeTrainer:
         if self._device.type == "cpu":
             return self._learners[-1].leaf().table_values
         values = partial(_values_on_gpu, self._learners[-1].weights(), self._device)
+        torch.cuda.synchronize()  # the weights are read in other streams
         values(OPENING, 1)  # so that the threads do not all compile its kernels
         return values
 
