@@ -2,16 +2,18 @@
 
 It takes about an hour, and resumes from the leaves and games that it keeps in build/strength. Name
 `times` or `training` to make only that part again. `times` needs an otherwise idle machine.
-The file's `size` part is a record of networks that are not in the library: see docs/learning.md.
+The file's `size` part is a record of networks that do not ship: see docs/learning.md.
 """
 
 import json
 import sys
 from functools import partial
+from statistics import median
 
 from measure import ROOT, machine, seconds
 
 import drop7kit as d7
+from drop7kit.positions.batch import Batch
 from drop7kit.training.run import DEFAULT_MOVES
 
 SAVED, KEPT = ROOT / "data" / "strength.json", ROOT / "build" / "strength"
@@ -19,18 +21,29 @@ TUNING_SEEDS, GAMES = 0x49200000, 2048
 
 
 def times() -> dict:
-    """Milliseconds for one `decide`. The searches take turns, so that any drift is shared."""
+    """Milliseconds for one `decide`, and the large leaf's time a board over the small one's.
+
+    They take turns, so that any drift is shared.
+    """
     games = d7.load_games("selective d4 learned", 0xA52F2E80, 64)
     positions = d7.probes.sample(d7.probes.game_positions(games), 1000).positions()
-    policies = [*map(d7.SelectiveSearch, (1, 2, 3, 4)), d7.SelectiveSearch(3, effort=0)]
+    small, large = d7.LearnedLeaf(), d7.LearnedLeaf.large()
+    policies = {f"d{depth}": d7.SelectiveSearch(depth) for depth in (1, 2, 3, 4)}
+    policies |= {"quick": d7.SelectiveSearch(3, effort=0), "large": d7.SelectiveSearch(leaf=large)}
     totals = dict.fromkeys(policies, 0.0)
-    for policy in policies:
+    for policy in policies.values():
         policy.decide(d7.FIXTURES["routed"])
     for position in positions:
-        for policy in policies:
-            totals[policy] += seconds(partial(policy.decide, position))
-    means = {each.label: round(1e3 * totals[each] / len(positions), 2) for each in policies}
-    return {"machine": machine(), "milliseconds": means}
+        for name, policy in policies.items():
+            totals[name] += seconds(partial(policy.decide, position))
+    means = {name: round(1e3 * total / len(positions), 2) for name, total in totals.items()}
+
+    def valuing(leaf: d7.LearnedLeaf) -> float:
+        return seconds(partial(leaf.table_values, table, 1))
+
+    table = Batch.of(positions).table
+    ratio = median(valuing(large) / min(valuing(small) for _ in range(5)) for _ in range(21))
+    return {"machine": machine(), "milliseconds": means, "large board": round(ratio)}
 
 
 def strength(leaf: d7.LearnedLeaf) -> list[int]:
