@@ -17,7 +17,7 @@ from drop7kit.engine.constants import SIZE
 from drop7kit.leaves.learned.leaf import LearnedLeaf
 from drop7kit.leaves.learned.network import SCALE
 from drop7kit.policies.policy import DEFAULT_POLICY_SEED
-from drop7kit.search.second_opinion import SecondOpinion
+from drop7kit.search.second_opinion import LeafValues, SecondOpinion
 from drop7kit.search.tree import Search
 from drop7kit.simd.memory import Floats, Table
 from drop7kit.threads import map_in_threads, stop_if_asked
@@ -91,7 +91,7 @@ class LargeTrainer:
         self._kept.append(examples := joined(played))
         return examples, float(np.sqrt(np.mean(examples.surprises**2)))
 
-    def _large_leaf(self) -> Callable[[Table, int], Floats]:
+    def _large_leaf(self) -> LeafValues:
         if self._device.type == "cpu":
             return self._learners[-1].leaf().table_values
         values = partial(_values_on_gpu, self._learners[-1].weights(), self._device)
